@@ -1,0 +1,23 @@
+# teralimb_room(NAME SOURCES... [LIBRARIES ...]): one layer of the library, as teralimb_NAME.
+function(teralimb_room name)
+  cmake_parse_arguments(PARSE_ARGV 1 room "" "" LIBRARIES)
+  add_library(teralimb_${name} OBJECT ${room_UNPARSED_ARGUMENTS})
+  target_include_directories(teralimb_${name} PUBLIC ${PROJECT_SOURCE_DIR}
+                                                     ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(teralimb_${name} PUBLIC teralimb_flags ${room_LIBRARIES})
+  target_sources(teralimb PRIVATE $<TARGET_OBJECTS:teralimb_${name}>)
+  target_link_libraries(teralimb PRIVATE ${room_LIBRARIES})
+endfunction()
+
+# teralimb_test(NAME SOURCES... [LIBRARIES ...]): a GoogleTest program. Tests that need a GPU have
+# "Gpu" in their suite's name, and get the label "gpu".
+function(teralimb_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" LIBRARIES)
+  add_executable(${name} ${test_UNPARSED_ARGUMENTS})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PRIVATE teralimb_flags GTest::gtest_main GTest::gmock
+                                        PkgConfig::GMP ${test_LIBRARIES})
+  gtest_discover_tests(${name} TEST_FILTER "-*Gpu*.*" DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(${name} TEST_FILTER "*Gpu*.*" DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES LABELS gpu)
+endfunction()

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace teralimb {
+
+enum class Backend { automatic, cuda, cpu };
+
+/// How a product crosses the outermost memory boundary.
+enum class Strategy {
+  automatic,  ///< the cheapest that fits the budgets
+  memory,     ///< one transform that fits the memory of the GPU or CPU doing the work
+  blocks,     ///< every pair of blocks multiplied and summed; needs no scratch
+  two_pass,   ///< one transform in three sweeps over scratch files
+};
+
+/// The GPU's modular arithmetic. The CPU ignores it.
+enum class Butterfly { automatic, fp64, integer };
+
+struct Progress {
+  std::string_view phase;
+  double fraction = 0;  ///< of the whole operation, from 0 to 1
+};
+
+struct Options {
+  /// Most bytes of RAM to take, beside the caller's own limbs. 0 is a safe share of what is free.
+  std::uint64_t memory = 0;
+  /// The same for the GPU.
+  std::uint64_t gpu_memory = 0;
+  /// Folders that scratch files are striped over. Empty is the system's temporary folder.
+  std::vector<std::filesystem::path> scratch;
+  /// False forbids scratch files.
+  bool allow_scratch = true;
+  Backend backend = Backend::automatic;
+  /// Most CPU threads to compute with. 0 is all that the process may use.
+  unsigned threads = 0;
+  Strategy strategy = Strategy::automatic;
+  Butterfly butterfly = Butterfly::automatic;
+  /// Called on the calling thread between batches. Whatever it throws cancels the operation.
+  std::function<void(const Progress&)> progress;
+};
+
+}  // namespace teralimb

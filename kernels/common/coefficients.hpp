@@ -1,0 +1,66 @@
+#pragma once
+
+#include "kernels/common/primes.hpp"
+
+// From limbs to coefficients and back.
+
+namespace teralimb::kernels {
+
+/// The `bits` bits from `first_bit` of a number that is zero past its `limbs`.
+TERALIMB_INLINE Word extract_bits(const Word* number, Word limbs, Word first_bit, unsigned bits) {
+  const Word limb = first_bit / 64;
+  const auto shift = static_cast<unsigned>(first_bit % 64);
+  const Word low = limb < limbs ? number[limb] : 0;
+  const Word high = shift + bits > 64 && limb + 1 < limbs ? number[limb + 1] : 0;
+  return ((low >> shift) | (high << 1 << (63 - shift))) & low_mask(bits);
+}
+
+/// Twiddles for `Butterflies::mixed_radix`, with the transform's scale folded in.
+template <class Value>
+struct CrtConstants {
+  Value scale[kPrimes];
+  Value digit0_mod1;
+  Value digit0_mod2;
+  Value digit1_mod2;
+};
+
+/// `multiplier` / 2^log_length, as a canonical residue.
+constexpr Word transform_scale(unsigned log_length, Word multiplier, unsigned prime_index) {
+  const Word p = prime(prime_index);
+  return mul_mod(p - ((p - 1) >> log_length), multiplier, p);
+}
+
+template <class Field>
+CrtConstants<typename Field::Value> crt_constants(unsigned log_length, Word multiplier) {
+  constexpr Word kP0Mod1 = inverse_mod(prime(0), prime(1));
+  constexpr Word kP1Mod2 = inverse_mod(prime(1), prime(2));
+  constexpr Word kP0P1Mod2 = mul_mod(inverse_mod(prime(0), prime(2)), kP1Mod2, prime(2));
+  const auto scaled = [&](Word factor, unsigned index) {
+    const Word scale = transform_scale(log_length, multiplier, index);
+    return Field::twiddle(mul_mod(scale, factor, prime(index)), index);
+  };
+  return {{scaled(1, 0), scaled(kP0Mod1, 1), scaled(kP0P1Mod2, 2)},
+          Field::twiddle(kP0Mod1, 1),
+          Field::twiddle(kP0P1Mod2, 2),
+          Field::twiddle(kP1Mod2, 2)};
+}
+
+/// Adds the coefficient v0 + p0 * (v1 + p1 * v2) and `addend` to `carry`, and takes off its low
+/// `bits` bits. `carry` stays below 2^(151 - bits).
+TERALIMB_INLINE Word next_digit(Wide& carry, Word v0, Word v1, Word v2, Word addend,
+                                unsigned bits) {
+  const Wide upper = static_cast<Wide>(v2) * prime(1) + v1;
+  const Wide low = static_cast<Wide>(static_cast<Word>(upper)) * prime(0) + v0 + addend + carry;
+  const Wide high =
+      static_cast<Wide>(static_cast<Word>(upper >> 64)) * prime(0) + static_cast<Word>(low >> 64);
+  const auto word0 = static_cast<Word>(low);
+  const auto word1 = static_cast<Word>(high);
+  const auto word2 = static_cast<Word>(high >> 64);
+  const unsigned spare = 64 - bits;
+  const Word carry_low = (word1 << spare) | (word0 >> 1 >> (bits - 1));
+  const Word carry_high = (word2 << spare) | (word1 >> 1 >> (bits - 1));
+  carry = (static_cast<Wide>(carry_high) << 64) | carry_low;
+  return word0 & low_mask(bits);
+}
+
+}  // namespace teralimb::kernels

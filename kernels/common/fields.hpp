@@ -1,0 +1,156 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "kernels/common/primes.hpp"
+
+// A field is arithmetic modulo one prime p on partly reduced, signed values. Ranges are given in
+// multiples of p. A twiddle is a value fit to be the second argument of `mul`; the product of two
+// twiddles is one again.
+
+namespace teralimb::kernels {
+
+/// Adding it to |x| <= 2^51 and taking it away again rounds x to an integer.
+inline constexpr double kRoundingConstant = 0x1.8p52;
+
+/// Integers held exactly in doubles. Nothing here may be contracted into further FMAs.
+struct Fp64Field {
+  using Value = double;
+  /// Sums outgrow what `mul` takes within two levels.
+  static constexpr bool kTight = true;
+
+  double p;
+  double p_inverse;
+
+  static constexpr Fp64Field of(unsigned index) {
+    const auto modulus = static_cast<double>(prime(index));
+    return {modulus, 1 / modulus};
+  }
+
+  /// The twiddle that multiplies by a canonical residue.
+  static Value twiddle(Word residue, unsigned index) {
+    const auto value = static_cast<double>(residue);
+    return residue > prime(index) / 2 ? value - of(index).p : value;
+  }
+
+  static TERALIMB_INLINE Value from_word(Word word) {
+    Value value = 0;
+    std::memcpy(&value, &word, sizeof word);
+    return value;
+  }
+  static TERALIMB_INLINE Word to_word(Value value) {
+    Word word = 0;
+    std::memcpy(&word, &value, sizeof word);
+    return word;
+  }
+
+  static TERALIMB_INLINE Value add(Value a, Value b) { return a + b; }
+  static TERALIMB_INLINE Value sub(Value a, Value b) { return a - b; }
+
+  /// Needs |a * w| <= 2^51 p, so |a| <= 3.67 for twiddles within 0.565. Gives at most
+  /// 0.5 + 0.201 |a| |w|.
+  [[nodiscard]] TERALIMB_INLINE Value mul(Value a, Value w) const {
+    const double high = a * w;
+    return reduce(high) + ::fma(a, w, -high);
+  }
+
+  /// At most 0.5 and a hair.
+  [[nodiscard]] TERALIMB_INLINE Value reduce(Value a) const {
+    const double quotient = ::fma(a, p_inverse, kRoundingConstant) - kRoundingConstant;
+    return ::fma(-quotient, p, a);
+  }
+
+  [[nodiscard]] TERALIMB_INLINE Value as_twiddle(Value a) const { return reduce(a); }
+
+  /// Any 64 bits, to at most 0.51.
+  [[nodiscard]] TERALIMB_INLINE Value from_coefficient(Word coefficient) const {
+    const double high = static_cast<double>(static_cast<std::uint32_t>(coefficient >> 32)) * 0x1p32;
+    return reduce(high) + static_cast<double>(static_cast<std::uint32_t>(coefficient));
+  }
+
+  /// The value in [0, p).
+  [[nodiscard]] TERALIMB_INLINE Value canonical(Value a) const {
+    const double reduced = reduce(a);
+    return reduced < 0 ? reduced + p : reduced;
+  }
+
+  static TERALIMB_INLINE Word to_integer(Value canonical_value) {
+    return to_word(canonical_value + 0x1p52) & low_mask(52);
+  }
+};
+
+/// 64-bit integers, for processors whose FP64 is slow or has no FMA.
+///
+/// p = k * 2^32 + 1 makes 2^-32 congruent to -k, so Montgomery's reduction takes two 32-bit
+/// products and a whole `mul` six, with one word for a twiddle. Shoup's takes nine and two words.
+struct IntegerField {
+  using Value = std::int64_t;
+  /// Values may grow to 2^12.
+  static constexpr bool kTight = false;
+
+  std::int64_t p;
+  std::int64_t montgomery_square;  ///< the twiddle of 2^64
+  std::int32_t minus_k;
+  std::int32_t reciprocal;  ///< 2^64 / p
+
+  static constexpr Value twiddle(Word residue, unsigned index) {
+    return static_cast<Value>((static_cast<Wide>(residue) << 64) % prime(index));
+  }
+
+  static constexpr IntegerField of(unsigned index) {
+    const Word modulus = prime(index);
+    return {static_cast<Value>(modulus), twiddle(static_cast<Word>(twiddle(1, index)), index),
+            -static_cast<std::int32_t>(modulus >> 32),
+            static_cast<std::int32_t>(~Word{0} / modulus)};
+  }
+
+  static TERALIMB_INLINE Value from_word(Word word) { return static_cast<Value>(word); }
+  static TERALIMB_INLINE Word to_word(Value value) { return static_cast<Word>(value); }
+
+  static TERALIMB_INLINE Value add(Value a, Value b) { return a + b; }
+  static TERALIMB_INLINE Value sub(Value a, Value b) { return a - b; }
+
+  /// a * w / 2^64. Needs |a| <= 2^12 and |w| <= 1. Gives at most 0.51 + |a| / 2^14.
+  [[nodiscard]] TERALIMB_INLINE Value mul(Value a, Value w) const {
+    const Value t0 = product(low(a), low(w));
+    const Value t1 = product(low(a), high(w)) + product(high(a), low(w)) +
+                     product(low(t0), minus_k) + high(t0);
+    return product(high(a), high(w)) + product(low(t1), minus_k) + high(t1);
+  }
+
+  /// Needs |a| <= 2^12. Gives at most 0.8.
+  [[nodiscard]] TERALIMB_INLINE Value reduce(Value a) const {
+    return a - high(product(static_cast<std::int32_t>(a >> 32), reciprocal)) * p;
+  }
+
+  [[nodiscard]] TERALIMB_INLINE Value as_twiddle(Value a) const {
+    return mul(a, montgomery_square);
+  }
+
+  /// Any 64 bits, to [0, 2.1].
+  [[nodiscard]] TERALIMB_INLINE Value from_coefficient(Word coefficient) const {
+    const Word quotient = ((coefficient >> 32) * static_cast<std::uint32_t>(reciprocal)) >> 32;
+    return static_cast<Value>(coefficient - quotient * static_cast<Word>(p));
+  }
+
+  [[nodiscard]] TERALIMB_INLINE Value canonical(Value a) const {
+    const Value reduced = reduce(a);
+    return reduced < 0 ? reduced + p : reduced;
+  }
+
+  static TERALIMB_INLINE Word to_integer(Value canonical_value) { return to_word(canonical_value); }
+
+ private:
+  // x = high(x) * 2^32 + low(x), both signed.
+  static TERALIMB_INLINE std::int32_t low(Value x) { return static_cast<std::int32_t>(x); }
+  static TERALIMB_INLINE std::int32_t high(Value x) {
+    return static_cast<std::int32_t>((x + (Value{1} << 31)) >> 32);
+  }
+  static TERALIMB_INLINE Value product(std::int32_t a, std::int32_t b) {
+    return static_cast<Value>(a) * b;
+  }
+};
+
+}  // namespace teralimb::kernels

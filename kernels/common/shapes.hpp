@@ -1,0 +1,118 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "kernels/common/primes.hpp"
+
+// A transform is a tree of remainders. Block j of any level is a polynomial modulo
+// x^2h - root(j)^2; a level of butterflies splits it into block 2j, modulo x^h - root(j), and block
+// 2j + 1, modulo x^h + root(j). A block's number is all that a kernel needs to go on with it, so no
+// twiddle pass stands between columns and rows, nothing is bit-reversed, and a row that is too
+// long is simply a matrix again.
+
+namespace teralimb::kernels {
+
+/// Columns come in multiples of this, so every run of coefficients starts on a limb.
+inline constexpr Word kColumnUnit = 64;
+/// The shortest row that `convolve_rows` takes.
+inline constexpr Word kMinRowLength = 256;
+/// Limbs that hold the carry out of a segment.
+inline constexpr Word kCarryLimbs = 2;
+
+/// Numbers `stride` limbs apart. Each reads as zeros past its `limbs`.
+struct Limbs {
+  const Word* data = nullptr;
+  Word limbs = 0;
+  Word stride = 0;
+  Word items = 1;
+};
+
+/// `items` matrices, one after another, of `bits`-bit coefficients in row-major order.
+///
+/// `rows` is m * 2^j with m from 9 to 16: the first m sixteenths of a transform of 16 * 2^j rows.
+/// The rest are never computed, which keeps the cost smooth in the size.
+struct Matrix {
+  Word rows = 0;
+  Word columns = 0;
+  unsigned bits = 64;
+  Word items = 1;
+};
+
+constexpr Word coefficients(const Matrix& matrix) { return matrix.rows * matrix.columns; }
+/// Levels of butterflies in the column transform.
+constexpr unsigned log_rows(const Matrix& matrix) { return std::bit_width(matrix.rows - 1); }
+/// The m of `rows`.
+constexpr unsigned sixteenths(const Matrix& matrix) {
+  return static_cast<unsigned>(matrix.rows >> (log_rows(matrix) - 4));
+}
+
+/// Residues modulo `primes` consecutive primes, one plane for each, `stride` words apart. A word
+/// holds a partly reduced residue in the form of the back end that wrote it. Planes are aligned
+/// to 64 bytes, or on a GPU to 256.
+struct Planes {
+  Word* data = nullptr;
+  Word stride = 0;
+  unsigned first_prime = 0;
+  unsigned primes = kPrimes;
+};
+
+/// `count` consecutive rows of `length` residues in each plane. Row i is block
+/// (first + i) % period of its level.
+struct Rows {
+  Planes planes;
+  Word count = 0;
+  Word length = 0;
+  Word first = 0;
+  Word period = 0;
+};
+
+/// All the rows of matrices that lie whole in `planes`.
+constexpr Rows all_rows(const Matrix& matrix, const Planes& planes) {
+  return {planes, matrix.rows * matrix.items, matrix.columns, 0, matrix.rows};
+}
+
+/// The same residues `levels` levels further down the tree.
+constexpr Rows subdivide(const Rows& rows, unsigned levels) {
+  return {rows.planes, rows.count << levels, rows.length >> levels, rows.first << levels,
+          rows.period << levels};
+}
+
+/// The second factor of `convolve_rows`. Its planes hold the same primes as the first's.
+struct Factor {
+  enum class Kind {
+    square,       ///< the first factor again
+    fresh,        ///< rows that are transformed here, and left unspecified
+    transformed,  ///< rows that `forward_rows` has finished, and that stay as they are
+  };
+  Kind kind = Kind::square;
+  Planes planes;
+  /// Every item is multiplied by the same `period` transformed rows.
+  bool shared = false;
+};
+
+/// How `merge_columns` turns coefficients into limbs.
+///
+/// The coefficients, in storage order, form segments, each a number of its own: a whole item in
+/// memory, or a single row in a batch of columns.
+struct Merge {
+  /// Every coefficient is multiplied by `multiplier` / 2^log_length.
+  unsigned log_length = 0;
+  unsigned multiplier = 1;
+  /// Either `matrix.columns` or `coefficients(matrix)`.
+  Word segment_coefficients = 0;
+  /// Segment s has its low `limbs` limbs written at `out + s * stride`; the rest are dropped.
+  Word* out = nullptr;
+  Word limbs = 0;
+  Word stride = 0;
+  /// If it has data, added to each item. It may be `out` itself.
+  Limbs addend;
+  /// `kCarryLimbs` for each segment, or null. They do not overlap.
+  const Word* carries_in = nullptr;
+  Word* carries_out = nullptr;
+};
+
+/// Words that `count` residues take at 50 bits each. `count` is a multiple of 64.
+constexpr Word packed_words(Word count) { return count / 64 * kResidueBits; }
+
+}  // namespace teralimb::kernels

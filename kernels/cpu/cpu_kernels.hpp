@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/kernels.hpp"
+
+namespace teralimb::kernels::cpu {
+
+/// The instruction sets that this build has and this processor runs, best first. The last is
+/// always "scalar".
+std::vector<std::string> instruction_sets();
+
+/// An empty name is the best.
+std::unique_ptr<Kernels> make_kernels(const std::string& instruction_set = {});
+
+/// Enough for any call on matrices of at most `rows` rows (not counting items).
+Word workspace_bytes(Word rows, unsigned threads);
+
+}  // namespace teralimb::kernels::cpu

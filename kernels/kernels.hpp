@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/common/shapes.hpp"
+
+namespace teralimb::kernels {
+
+/// Where and with what the kernels run.
+struct Launch {
+  /// At least the back end's `workspace_bytes`, aligned like a plane.
+  Word* workspace = nullptr;
+  unsigned threads = 1;    ///< CPU only
+  void* stream = nullptr;  ///< GPU only
+};
+
+/// Arithmetic on memory that the back end can address. Calls take effect in order, but may return
+/// before they have: `finish` and `residues` wait.
+class Kernels {
+ public:
+  Kernels() = default;
+  Kernels(const Kernels&) = delete;
+  Kernels& operator=(const Kernels&) = delete;
+  virtual ~Kernels() = default;
+
+  /// Holds for the calls that follow.
+  virtual void bind(const Launch& launch) = 0;
+
+  /// Cuts each item into coefficients, reduces them by each prime and transforms the columns.
+  virtual void split_columns(const Limbs& in, const Matrix& matrix, const Planes& out) = 0;
+
+  /// Undoes the column transforms of all three planes, which it destroys, then combines them by
+  /// CRT and propagates carries.
+  virtual void merge_columns(const Planes& in, const Matrix& matrix, const Merge& merge) = 0;
+
+  /// Takes each row as a matrix of 2^levels rows and transforms its columns, which gives
+  /// `subdivide(rows, levels)`. The columns are any multiple of `kColumnUnit`.
+  virtual void forward_columns(const Rows& rows, unsigned levels) = 0;
+  /// The inverse, times 2^levels.
+  virtual void inverse_columns(const Rows& rows, unsigned levels) = 0;
+
+  /// Transforms rows to single points, for `Factor::Kind::transformed`. Here and below a row's
+  /// length is a power of two from `kMinRowLength`.
+  virtual void forward_rows(const Rows& rows) = 0;
+
+  /// Replaces each row by its product with the factor's, times its length.
+  virtual void convolve_rows(const Rows& rows, const Factor& factor) = 0;
+
+  /// Writes `count` residues (a multiple of 64) as canonical 50-bit fields, low bit first: the
+  /// same bits from every back end.
+  virtual void pack(const Word* residues, Word count, unsigned prime, Word* packed) = 0;
+  /// What it gives is fit for any kernel, forward or inverse.
+  virtual void unpack(const Word* packed, Word count, unsigned prime, Word* residues) = 0;
+
+  /// Every item of each of up to four sets, modulo `kCheckPrime`, in order, into RAM.
+  virtual void residues(std::span<const Limbs> sets, std::span<Word> out) = 0;
+
+  virtual void finish() = 0;
+};
+
+}  // namespace teralimb::kernels

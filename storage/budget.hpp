@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "teralimb/error.hpp"
+
+namespace teralimb::storage {
+
+/// A hard limit on the bytes held in one tier. Thread-safe, and outlives its leases.
+class Budget {
+ public:
+  /// Bytes held until it is destroyed.
+  class Lease {
+   public:
+    Lease() = default;
+    Lease(Lease&& other) noexcept;
+    Lease& operator=(Lease&& other) noexcept;
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();
+
+   private:
+    friend class Budget;
+    Budget* budget_ = nullptr;
+    std::uint64_t bytes_ = 0;
+  };
+
+  /// `name` ("RAM") and `code` go into the error when the limit would be passed.
+  Budget(std::string name, std::uint64_t limit_bytes, ErrorCode code = ErrorCode::memory);
+
+  [[nodiscard]] Lease take(std::uint64_t bytes);
+
+  [[nodiscard]] std::uint64_t limit_bytes() const { return limit_bytes_; }
+  [[nodiscard]] std::uint64_t used_bytes() const { return used_bytes_; }
+  [[nodiscard]] std::uint64_t peak_bytes() const { return peak_bytes_; }
+  void reset_peak() { peak_bytes_ = used_bytes(); }
+
+ private:
+  std::string name_;
+  std::uint64_t limit_bytes_;
+  ErrorCode code_;
+  std::atomic<std::uint64_t> used_bytes_ = 0;
+  std::atomic<std::uint64_t> peak_bytes_ = 0;
+};
+
+}  // namespace teralimb::storage

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+
+#include "storage/store.hpp"
+
+namespace teralimb::storage {
+
+/// Counts the bytes that cross to and from files. It outlives the stores that count into it.
+struct Traffic {
+  std::atomic<std::uint64_t> bytes_read = 0;
+  std::atomic<std::uint64_t> bytes_written = 0;
+};
+
+/// An existing regular file, read-only.
+std::unique_ptr<Store> open_file(const std::filesystem::path& path, Traffic& traffic);
+
+/// A file that appears at its path whole, on `commit`, or not at all.
+class OutputFile : public Store {
+ public:
+  /// Cuts it to `bytes`, syncs it and puts it in place of whatever was at its path.
+  virtual void commit(std::uint64_t bytes) = 0;
+};
+
+/// Reserves `bytes` on the disk now, so that a full disk is found before the work starts.
+std::unique_ptr<OutputFile> create_output(const std::filesystem::path& path, std::uint64_t bytes,
+                                          Traffic& traffic);
+
+}  // namespace teralimb::storage

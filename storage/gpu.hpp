@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace teralimb::storage {
+
+struct Gpu {
+  std::string name;
+  std::uint64_t total_bytes = 0;
+  int compute_capability = 0;  ///< 90 for 9.0
+  int multiprocessors = 0;
+  int fp32_per_fp64 = 0;  ///< how many times slower FP64 is than FP32
+  std::uint64_t l2_cache_bytes = 0;
+};
+
+struct GpuList {
+  std::vector<Gpu> gpus;
+  std::string why_none;  ///< such as "no NVIDIA driver is installed"
+};
+
+/// The visible GPUs; work runs on the first. Found once, without starting a context.
+const GpuList& find_gpus();
+
+/// Starts the first GPU's context if need be.
+std::uint64_t free_gpu_bytes();
+
+/// Whether `address` is memory of the first GPU.
+bool is_gpu_address(const void* address);
+
+/// Returns when the work queued on a `cudaStream_t` is done.
+void finish_stream(void* stream);
+
+}  // namespace teralimb::storage

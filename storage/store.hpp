@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace teralimb::storage {
+
+enum class Tier { gpu, ram, file };
+
+/// Direct I/O needs offsets, lengths and addresses that are multiples of this.
+inline constexpr std::uint64_t kPageBytes = 4096;
+
+/// A fixed number of bytes in one tier. Threads may read and write disjoint ranges at once.
+class Store {
+ public:
+  Store() = default;
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  virtual ~Store() = default;
+
+  [[nodiscard]] virtual Tier tier() const = 0;
+  [[nodiscard]] virtual std::uint64_t bytes() const = 0;
+
+  /// Its address in RAM or on the GPU. Null for a file.
+  [[nodiscard]] virtual std::byte* address() const { return nullptr; }
+  /// Whether it is RAM that the GPU can copy from and to at full speed.
+  [[nodiscard]] virtual bool pinned() const { return false; }
+
+  /// Copy to and from RAM and return when done. The range lies within `bytes()`.
+  virtual void read(std::uint64_t offset, std::span<std::byte> to) const = 0;
+  virtual void write(std::uint64_t offset, std::span<const std::byte> from) = 0;
+};
+
+/// A rectangle of a matrix kept in a store: `runs` runs of `run_bytes`, `stride_bytes` apart.
+struct View {
+  Store* store = nullptr;
+  std::uint64_t offset = 0;
+  std::uint64_t run_bytes = 0;
+  std::uint64_t runs = 1;
+  std::uint64_t stride_bytes = 0;
+};
+
+}  // namespace teralimb::storage
