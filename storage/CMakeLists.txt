@@ -1,0 +1,11 @@
+set(gpu_source gpu_none.cpp)
+set(gpu_libraries "")
+if(TERALIMB_HAS_CUDA)
+  set(gpu_source gpu_cuda.cpp)
+  set(gpu_libraries CUDA::cudart_static)
+endif()
+
+teralimb_room(storage
+  budget.cpp disk_file.cpp file.cpp limits.cpp memory.cpp mover.cpp output.cpp pieces.cpp
+  routes.cpp scratch.cpp store.cpp system.cpp ${gpu_source}
+  LIBRARIES Threads::Threads ${gpu_libraries})

@@ -11,6 +11,10 @@ enum class Tier { gpu, ram, file };
 /// Direct I/O needs offsets, lengths and addresses that are multiples of this.
 inline constexpr std::uint64_t kPageBytes = 4096;
 
+constexpr std::uint64_t round_up_to_pages(std::uint64_t bytes) {
+  return (bytes + kPageBytes - 1) / kPageBytes * kPageBytes;
+}
+
 /// A fixed number of bytes in one tier. Threads may read and write disjoint ranges at once.
 class Store {
  public:
@@ -30,6 +34,10 @@ class Store {
   /// Copy to and from RAM and return when done. The range lies within `bytes()`.
   virtual void read(std::uint64_t offset, std::span<std::byte> to) const = 0;
   virtual void write(std::uint64_t offset, std::span<const std::byte> from) = 0;
+
+ protected:
+  /// Throws unless the range lies within `bytes()`.
+  void check_range(std::uint64_t offset, std::uint64_t range_bytes) const;
 };
 
 /// A rectangle of a matrix kept in a store: `runs` runs of `run_bytes`, `stride_bytes` apart.

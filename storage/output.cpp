@@ -1,0 +1,153 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <optional>
+#include <system_error>
+
+#include "storage/disk_file.hpp"
+#include "storage/file.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Where an output will appear.
+struct Destination {
+  Descriptor folder;
+  std::string file_name;
+  std::optional<mode_t> replaced_mode;
+};
+
+/// Unlike `fs::canonical`, this follows a link to a file that does not exist yet.
+fs::path follow_links(fs::path path) {
+  constexpr int kMostLinks = 40;
+  for (int links = 0; links < kMostLinks; ++links) {
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+Destination find_destination(const std::string& name) {
+  if (name.empty()) throw Error(ErrorCode::invalid_argument, "the output's path is empty");
+  const auto refusal = [&](const std::string& reason) {
+    return Error(ErrorCode::io, "cannot write " + name + ": " + reason);
+  };
+
+  std::optional<mode_t> replaced_mode;
+  struct stat status {};
+  if (stat(name.c_str(), &status) == 0) {
+    if (S_ISDIR(status.st_mode)) throw refusal("it is a folder; name a file in it");
+    if (!S_ISREG(status.st_mode)) throw refusal("it is not a regular file; choose another path");
+    replaced_mode = status.st_mode & 0777;
+  } else if (errno != ENOENT) {
+    throw_file_error("write", name, errno);
+  }
+
+  const fs::path target = follow_links(name);
+  const std::string folder_name = target.has_parent_path() ? target.parent_path().string() : ".";
+  Descriptor folder(AT_FDCWD, folder_name, O_PATH | O_DIRECTORY);
+  if (!folder && errno == ENOENT) {
+    throw refusal("the folder " + folder_name + " does not exist; create it first");
+  }
+  if (!folder) throw_file_error("write", name, errno);
+  return {std::move(folder), target.filename().string(), replaced_mode};
+}
+
+class PendingFile final : public OutputFile {
+ public:
+  PendingFile(Destination destination, NewFile file, const std::string& name, std::uint64_t bytes,
+              Traffic& traffic)
+      : destination_(std::move(destination)),
+        temporary_name_(std::move(file.temporary_name)),
+        file_(std::move(file.buffered), std::move(file.direct), name, traffic),
+        bytes_(bytes) {}
+
+  ~PendingFile() override {
+    if (!temporary_name_.empty())
+      unlinkat(destination_.folder.number(), temporary_name_.c_str(), 0);
+  }
+
+  [[nodiscard]] Tier tier() const override { return Tier::file; }
+  [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
+
+  void reserve() { file_.reserve(bytes_); }
+
+  void read(std::uint64_t offset, std::span<std::byte> to) const override {
+    check_range(offset, to.size());
+    file_.read(offset, to, to.size());
+  }
+
+  void write(std::uint64_t offset, std::span<const std::byte> from) override {
+    check_pending();
+    check_range(offset, from.size());
+    file_.write(offset, from, from.size());
+  }
+
+  void commit(std::uint64_t bytes) override {
+    check_pending();
+    check_range(0, bytes);
+    const int file = file_.descriptor().number();
+    const int folder = destination_.folder.number();
+    check(ftruncate(file, bytes));
+    bytes_ = bytes;
+    // File systems without permissions refuse this, and nothing is lost.
+    if (destination_.replaced_mode) fchmod(file, *destination_.replaced_mode);
+    check(fsync(file));
+
+    // A link cannot replace a file, so the way in is by a temporary name.
+    if (temporary_name_.empty()) {
+      std::string link_name = temporary_name();
+      const std::string source = file_.descriptor().proc_path();
+      check(linkat(AT_FDCWD, source.c_str(), folder, link_name.c_str(), AT_SYMLINK_FOLLOW));
+      temporary_name_ = std::move(link_name);
+    }
+    check(renameat(folder, temporary_name_.c_str(), folder, destination_.file_name.c_str()));
+    temporary_name_.clear();
+    committed_ = true;
+
+    // Not every folder can be read, and not every file system syncs folders.
+    const Descriptor readable(folder, ".", O_RDONLY | O_DIRECTORY);
+    if (readable && fsync(readable.number()) != 0 && errno != EINVAL && errno != EOPNOTSUPP) {
+      throw_file_error("sync the folder of", file_.name(), errno);
+    }
+  }
+
+ private:
+  void check(int result) const {
+    if (result != 0) throw_file_error("write", file_.name(), errno);
+  }
+
+  void check_pending() const {
+    if (committed_)
+      throw Error(ErrorCode::invalid_argument, file_.name() + " is already committed");
+  }
+
+  Destination destination_;
+  std::string temporary_name_;
+  DiskFile file_;
+  std::uint64_t bytes_;
+  bool committed_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<OutputFile> create_output(const fs::path& path, std::uint64_t bytes,
+                                          Traffic& traffic) {
+  const std::string name = path.string();
+  Destination destination = find_destination(name);
+  // What replaces a file stays private until it takes that file's mode.
+  NewFile file = create_in(destination.folder, destination.replaced_mode ? 0600 : 0666, name);
+  auto output =
+      std::make_unique<PendingFile>(std::move(destination), std::move(file), name, bytes, traffic);
+  output->reserve();
+  return output;
+}
+
+}  // namespace teralimb::storage
