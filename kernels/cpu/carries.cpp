@@ -1,0 +1,49 @@
+#include "kernels/cpu/carries.hpp"
+
+namespace teralimb::kernels::cpu {
+namespace {
+
+/// Drops what overflows.
+void add_carry(Word* number, Word limbs, Wide carry) {
+  for (Word i = 0; i < limbs && carry != 0; ++i) {
+    const Wide sum = static_cast<Wide>(number[i]) + static_cast<Word>(carry);
+    number[i] = static_cast<Word>(sum);
+    carry = (carry >> 64) + (sum >> 64);
+  }
+}
+
+/// Adds `carry` to `runs` runs from `place`, and returns their own. The overflow comes from the
+/// seam and not from the limbs, some of which may have been dropped.
+Wide settle(const Merge& merge, unsigned bits, const RunPlace& place, Word runs, const Seam& seam,
+            Wide carry) {
+  if (place.before == 0) return load_wide(seam.carry);
+  const Word begin = place.before * bits;
+  const Word end = std::min(begin + std::min(runs, place.left) * bits, merge.limbs);
+  if (begin < end) add_carry(merge.out + place.segment * merge.stride + begin, end - begin, carry);
+
+  const Word overflow = carry > ~load_wide(seam.head_low) ? seam.head_propagates : 0;
+  if (runs < place.left) return load_wide(seam.carry) + overflow;
+  if (merge.carries_out != nullptr) {
+    add_carry(merge.carries_out + place.segment * kCarryLimbs, kCarryLimbs, overflow);
+  }
+  return load_wide(seam.carry);
+}
+
+}  // namespace
+
+void settle_carries(const Matrix& matrix, const Merge& merge, Word item, unsigned strips,
+                    Word* workspace) {
+  const Word tiles = matrix.columns / kColumnUnit;
+  Wide carry = 0;
+  for (Word row = 0; row < matrix.rows; ++row) {
+    for (unsigned strip = 0; strip < strips; ++strip) {
+      const Word begin = tiles * strip / strips;
+      const Word end = tiles * (strip + 1) / strips;
+      const Seam* seams = seams_of(workspace + strip * thread_words(matrix.rows), matrix.rows);
+      const RunPlace place = place_of(matrix, merge, item, row * tiles + begin);
+      carry = settle(merge, matrix.bits, place, end - begin, seams[row], carry);
+    }
+  }
+}
+
+}  // namespace teralimb::kernels::cpu

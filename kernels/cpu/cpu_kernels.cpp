@@ -1,0 +1,241 @@
+#include "kernels/cpu/cpu_kernels.hpp"
+
+#include "kernels/cpu/carries.hpp"
+#include "kernels/cpu/residues.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "kernels/cpu/tiles.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::kernels::cpu {
+namespace {
+
+/// Fewer whole rows or items than this for each thread would leave some idle at the end.
+constexpr Word kTasksPerThread = 4;
+/// Planes larger than this will have left the caches before they are read.
+constexpr Word kCachedWords = Word{1} << 20;
+/// Columns in one task of a pass that threads share.
+constexpr Word kPassColumns = 1024;
+
+/// Rows in all the planes.
+Word block_count(const Rows& rows) { return rows.count * rows.planes.primes; }
+
+Block block_at(const Rows& rows, Word index) {
+  const auto plane = static_cast<unsigned>(index / rows.count);
+  const Word row = index % rows.count;
+  return {rows.planes.data + plane * rows.planes.stride + row * rows.length, rows.length,
+          block_of(rows, row), rows.planes.first_prime + plane};
+}
+
+/// The levels of the column transform that a tile has no room for.
+unsigned levels_below_tile(const Matrix& matrix) {
+  return std::bit_width((matrix.rows - 1) / kMaxTileRows);
+}
+
+/// The same coefficients in rows few enough for a tile.
+Matrix tiled(const Matrix& matrix) {
+  const unsigned levels = levels_below_tile(matrix);
+  return {matrix.rows >> levels, matrix.columns << levels, matrix.bits, matrix.items};
+}
+
+/// Shares the work among threads, each of which runs the serial code of one instruction set.
+class CpuKernels final : public Kernels {
+ public:
+  explicit CpuKernels(const InstructionSet& code) : code_(code) {}
+
+  void bind(const Launch& launch) override {
+    workspace_ = launch.workspace;
+    threads_ = std::max(launch.threads, 1U);
+  }
+
+  void split_columns(const Limbs& in, const Matrix& matrix, const Planes& out) override {
+    const Matrix outer = tiled(matrix);
+    const Word tiles = outer.columns / kColumnUnit;
+    const Word words = coefficients(outer) * outer.items * out.primes;
+    for_ranges(tiles * outer.items, team(words), [&](unsigned part, Word begin, Word end) {
+      while (begin < end) {
+        const Word first = begin % tiles;
+        const Strip strip{outer, begin / tiles, first, std::min(tiles, first + end - begin)};
+        code_.split_strip(in, strip, out, words > kCachedWords, workspace(part, outer));
+        begin += strip.end - strip.begin;
+      }
+    });
+    forward_columns(all_rows(outer, out), levels_below_tile(matrix));
+  }
+
+  void merge_columns(const Planes& in, const Matrix& matrix, const Merge& merge) override {
+    const Matrix outer = tiled(matrix);
+    inverse_columns(all_rows(outer, in), levels_below_tile(matrix));
+
+    const Word tiles = outer.columns / kColumnUnit;
+    const Word item_words = coefficients(outer) * kPrimes;
+    const unsigned threads = team(item_words * outer.items);
+    const auto strips = static_cast<unsigned>(std::min<Word>(team(item_words), tiles));
+    if (ceil_div(outer.items, threads) * strips <= outer.items) {
+      for_ranges(outer.items, threads, [&](unsigned part, Word begin, Word end) {
+        for (Word item = begin; item < end; ++item) {
+          code_.merge_strip(in, {outer, item, 0, tiles}, merge, workspace(part, outer));
+          settle_carries(outer, merge, item, 1, workspace(part, outer));
+        }
+      });
+      return;
+    }
+    for (Word item = 0; item < outer.items; ++item) {
+      for_ranges(tiles, strips, [&](unsigned part, Word begin, Word end) {
+        code_.merge_strip(in, {outer, item, begin, end}, merge, workspace(part, outer));
+      });
+      settle_carries(outer, merge, item, strips, workspace_);
+    }
+  }
+
+  void forward_columns(const Rows& rows, unsigned levels) override {
+    transform_columns(Direction::forward, rows, levels);
+  }
+
+  void inverse_columns(const Rows& rows, unsigned levels) override {
+    transform_columns(Direction::inverse, rows, levels);
+  }
+
+  void forward_rows(const Rows& rows) override {
+    if (const unsigned levels = levels_to_share(rows); levels != 0) {
+      shared_pass(Direction::forward, rows, levels);
+      return forward_rows(subdivide(rows, levels));
+    }
+    for_each_task(block_count(rows), team(rows),
+                  [&](Word index) { code_.forward_row(block_at(rows, index)); });
+  }
+
+  void convolve_rows(const Rows& rows, const Factor& factor) override {
+    if (const unsigned levels = levels_to_share(rows); levels != 0) {
+      shared_pass(Direction::forward, rows, levels);
+      if (factor.kind == Factor::Kind::fresh) {
+        const Planes planes{factor.planes.data, factor.planes.stride, rows.planes.first_prime,
+                            rows.planes.primes};
+        shared_pass(Direction::forward, {planes, rows.count, rows.length, rows.first, rows.period},
+                    levels);
+      }
+      convolve_rows(subdivide(rows, levels), factor);
+      return shared_pass(Direction::inverse, rows, levels);
+    }
+    for_each_task(block_count(rows), team(rows), [&](Word index) {
+      const Block row = block_at(rows, index);
+      Word* other = row.data;
+      if (factor.kind != Factor::Kind::square) {
+        other = factor.planes.data + index / rows.count * factor.planes.stride +
+                (factor.shared ? row.number : index % rows.count) * rows.length;
+      }
+      code_.convolve_row(row, factor.kind, other);
+    });
+  }
+
+  void pack(const Word* residues, Word count, unsigned prime, Word* packed) override {
+    for_ranges(count / kColumnUnit, team(count / 4), [&](unsigned, Word begin, Word end) {
+      code_.pack(residues + begin * kColumnUnit, end - begin, prime, packed + begin * kResidueBits);
+    });
+  }
+
+  void unpack(const Word* packed, Word count, unsigned prime, Word* residues) override {
+    for_ranges(count / kColumnUnit, team(count / 4), [&](unsigned, Word begin, Word end) {
+      code_.unpack(packed + begin * kResidueBits, end - begin, prime,
+                   residues + begin * kColumnUnit);
+    });
+  }
+
+  void residues(std::span<const Limbs> sets, std::span<Word> out) override {
+    Word* next = out.data();
+    for (const Limbs& numbers : sets) {
+      check_residues(numbers, threads_, next);
+      next += numbers.items;
+    }
+  }
+
+  void finish() override {}
+
+ private:
+  [[nodiscard]] unsigned team(Word words) const { return threads_for(words, threads_); }
+  [[nodiscard]] unsigned team(const Rows& rows) const {
+    return team(block_count(rows) * rows.length);
+  }
+
+  [[nodiscard]] Word* workspace(unsigned part, const Matrix& outer) const {
+    return workspace_ + part * thread_words(outer.rows);
+  }
+
+  [[nodiscard]] bool too_few_for_threads(const Rows& rows) const {
+    return team(rows) > 1 && block_count(rows) < kTasksPerThread * team(rows);
+  }
+
+  /// The levels to do together before each thread takes rows of its own.
+  [[nodiscard]] unsigned levels_to_share(const Rows& rows) const {
+    return too_few_for_threads(rows) && rows.length >> kPassLevels >= kMinRowLength ? kPassLevels
+                                                                                    : 0;
+  }
+
+  void shared_pass(Direction direction, const Rows& rows, unsigned levels) const {
+    const Word columns = rows.length >> levels;
+    const Word tasks = ceil_div(columns, kPassColumns);
+    for_each_task(block_count(rows) * tasks, team(rows), [&](Word index) {
+      const Word begin = index % tasks * kPassColumns;
+      code_.pass(direction, block_at(rows, index / tasks), levels, begin,
+                 std::min(begin + kPassColumns, columns));
+    });
+  }
+
+  void transform_columns(Direction direction, const Rows& rows, unsigned levels) const {
+    if (levels == 0) return;
+    if (!too_few_for_threads(rows)) {
+      return for_each_task(block_count(rows), team(rows), [&](Word index) {
+        transform_block(direction, block_at(rows, index), levels);
+      });
+    }
+    const unsigned top = first_pass_levels(levels);
+    if (direction == Direction::forward) shared_pass(direction, rows, top);
+    transform_columns(direction, subdivide(rows, top), levels - top);
+    if (direction == Direction::inverse) shared_pass(direction, rows, top);
+  }
+
+  /// Depth first, so that the lower passes find their block in a cache.
+  void transform_block(Direction direction, const Block& block, unsigned levels) const {
+    const unsigned top = first_pass_levels(levels);
+    if (direction == Direction::forward) code_.pass(direction, block, top, 0, block.length >> top);
+    for (Word i = 0; levels > top && i < Word{1} << top; ++i) {
+      transform_block(direction, child(block, top, i), levels - top);
+    }
+    if (direction == Direction::inverse) code_.pass(direction, block, top, 0, block.length >> top);
+  }
+
+  InstructionSet code_;
+  Word* workspace_ = nullptr;
+  unsigned threads_ = 1;
+};
+
+std::vector<InstructionSet> available() {
+  std::vector<InstructionSet> sets = vector_instruction_sets();
+  sets.push_back(scalar_instruction_set());
+  return sets;
+}
+
+}  // namespace
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const InstructionSet& set : available()) names.emplace_back(set.name);
+  return names;
+}
+
+std::unique_ptr<Kernels> make_kernels(const std::string& instruction_set) {
+  std::string names;
+  for (const InstructionSet& set : available()) {
+    if (instruction_set.empty() || instruction_set == set.name) {
+      return std::make_unique<CpuKernels>(set);
+    }
+    names += (names.empty() ? "" : ", ") + std::string(set.name);
+  }
+  throw Error(ErrorCode::invalid_argument,
+              "instruction set " + instruction_set + " is not available here; use one of " + names);
+}
+
+Word workspace_bytes(Word rows, unsigned threads) {
+  return thread_words(std::min(rows, kMaxTileRows)) * std::max(threads, 1U) * sizeof(Word);
+}
+
+}  // namespace teralimb::kernels::cpu

@@ -1,0 +1,45 @@
+#include "kernels/cpu/residues.hpp"
+
+#include <gmp.h>
+
+#include <mutex>
+
+#include "kernels/common/check_prime.hpp"
+#include "kernels/cpu/threads.hpp"
+
+namespace teralimb::kernels::cpu {
+namespace {
+
+Word residue(const Word* number, Word limbs) {
+  if (limbs == 0) return 0;
+  return mpn_mod_1(number, static_cast<mp_size_t>(limbs), kCheckPrime);
+}
+
+Word residue_in_parts(const Word* number, Word limbs, unsigned parts) {
+  std::mutex mutex;
+  Word sum = 0;
+  for_ranges(limbs, parts, [&](unsigned, Word begin, Word end) {
+    const Word part = residue(number + begin, end - begin);
+    const Word weight = limb_weight(begin);
+    const std::lock_guard lock(mutex);
+    sum = check_multiply_add(part, weight, sum);
+  });
+  return sum % kCheckPrime;
+}
+
+}  // namespace
+
+void check_residues(const Limbs& numbers, unsigned threads, Word* out) {
+  const unsigned team = threads_for(numbers.limbs * numbers.items / 4, threads);
+  if (numbers.items >= team) {
+    for_each_task(numbers.items, team, [&](Word item) {
+      out[item] = residue(numbers.data + item * numbers.stride, numbers.limbs);
+    });
+    return;
+  }
+  for (Word item = 0; item < numbers.items; ++item) {
+    out[item] = residue_in_parts(numbers.data + item * numbers.stride, numbers.limbs, team);
+  }
+}
+
+}  // namespace teralimb::kernels::cpu

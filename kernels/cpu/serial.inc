@@ -1,0 +1,14 @@
+// The serial code of one instruction set. It is included in a namespace of its own, after a type
+// `Lanes`: a field on `kLanes` residues at once, with their loads and stores.
+
+// clang-format off
+#include "kernels/common/butterflies.inc"
+#include "kernels/cpu/steps.inc"
+#include "kernels/cpu/rows.inc"
+#include "kernels/cpu/packing.inc"
+#include "kernels/cpu/split.inc"
+#include "kernels/cpu/merge.inc"
+// clang-format on
+
+constexpr InstructionSet kCode{Lanes::kName, split_strip,  merge_strip, pass,
+                               forward_row,  convolve_row, pack_runs,   unpack_runs};

@@ -1,0 +1,13 @@
+#pragma once
+
+// What `serial.inc` needs, which must be included outside its namespace and its target options.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "kernels/common/coefficients.hpp"
+#include "kernels/common/fields.hpp"
+#include "kernels/common/roots.hpp"
+#include "kernels/cpu/carries.hpp"
+#include "kernels/cpu/tiles.hpp"

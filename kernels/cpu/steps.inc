@@ -1,0 +1,131 @@
+// Steps whose twiddles are the same in every lane.
+
+using Value = Lanes::Value;
+using Scalar = Lanes::Scalar;
+using Twiddle = Scalar::Value;
+using Steps = Butterflies<Lanes>;
+constexpr int kLanes = Lanes::kLanes;
+
+const PrimeTables<Scalar>& tables_of(unsigned prime_index) {
+  return tables<Scalar>().primes[prime_index];
+}
+
+template <Direction Way>
+const RootTable<Scalar>& roots_of(const PrimeTables<Scalar>& tables) {
+  return Way == Direction::forward ? tables.roots : tables.inverse_roots;
+}
+
+/// An array of twiddles, each read into every lane.
+struct Broadcast {
+  const Twiddle* twiddles;
+
+  TERALIMB_INLINE Value operator[](int i) const { return Lanes::broadcast(twiddles[i]); }
+};
+
+/// The heap under `node` of a tree in which n has the children 2n and 2n + 1. That is so both of a
+/// larger heap and of a table of root(n).
+struct Subtree {
+  const Twiddle* tree;
+  Word node;
+
+  TERALIMB_INLINE Value operator[](int i) const {
+    const int level = i >= 8 ? 3 : i >= 4 ? 2 : i >= 2 ? 1 : 0;
+    return Lanes::broadcast(tree[(node << level) + (i - (1 << level))]);
+  }
+};
+
+/// The twiddles of up to `MaxLevels` levels of one block, with the block's own at node 1.
+template <unsigned MaxLevels>
+struct Heap {
+  alignas(64) Twiddle nodes[(1 << MaxLevels) + kLanes];
+
+  /// `leaf` is the first twiddle of the last level, and `small[i]` is root(i).
+  TERALIMB_INLINE void fill(const Lanes& f, Value leaf, const Twiddle* small, unsigned levels) {
+    Value firsts[MaxLevels];
+    for (unsigned level = levels; level-- > 0; leaf = f.mul(leaf, leaf)) firsts[level] = leaf;
+    // A level narrower than a vector spills into the next, which then overwrites it.
+    for (unsigned level = 0; level < levels; ++level) {
+      for (unsigned i = 0; i < 1U << level; i += kLanes) {
+        const Value twiddles = f.mul(firsts[level], Lanes::load_twiddles(small + i));
+        Lanes::store_twiddles(twiddles, nodes + (1U << level) + i);
+      }
+    }
+  }
+};
+
+/// `count` consecutive blocks, each `Size` rows that are `stride` words apart, of which the first
+/// `columns` are transformed.
+struct StepShape {
+  Word stride;
+  Word columns;
+  Word count = 1;
+};
+
+/// `w` is the first block's.
+template <Direction Way, int Size>
+[[gnu::noinline]] void step(const Scalar& field, Word* data, StepShape shape, Subtree w) {
+  const Lanes f(field);
+  for (Word block = 0; block < shape.count; ++block, ++w.node, data += Size * shape.stride) {
+    for (Word* column = data; column < data + shape.columns; column += kLanes) {
+      Value x[Size];
+      TERALIMB_UNROLL
+      for (int i = 0; i < Size; ++i) x[i] = Lanes::load(column + i * shape.stride);
+      if constexpr (Way == Direction::forward) {
+        Steps::forward<Size>(f, x, w);
+      } else {
+        Steps::inverse<Size>(f, x, w);
+      }
+      TERALIMB_UNROLL
+      for (int i = 0; i < Size; ++i) Lanes::store(x[i], column + i * shape.stride);
+    }
+  }
+}
+
+template <Direction Way>
+TERALIMB_INLINE void step(unsigned levels, const Scalar& field, Word* data, const StepShape& shape,
+                          const Subtree& w) {
+  if (levels == 1) step<Way, 2>(field, data, shape, w);
+  if (levels == 2) step<Way, 4>(field, data, shape, w);
+  if (levels == 3) step<Way, 8>(field, data, shape, w);
+  if (levels == 4) step<Way, 16>(field, data, shape, w);
+}
+
+template <Direction Way>
+void pass(const Block& block, unsigned levels, Word begin, Word end) {
+  const PrimeTables<Scalar>& tables = tables_of(block.prime);
+  const RootTable<Scalar>& roots = roots_of<Way>(tables);
+  const Twiddle leaf = roots.at(tables.field, block.number << (levels - 1));
+  Heap<kPassLevels> heap;
+  heap.fill(Lanes(tables.field), Lanes::broadcast(leaf), roots.digits[0], levels);
+  step<Way>(levels, tables.field, block.data + begin, {block.length >> levels, end - begin},
+            {heap.nodes, 1});
+}
+
+void pass(Direction direction, const Block& block, unsigned levels, Word begin, Word end) {
+  if (direction == Direction::forward) return pass<Direction::forward>(block, levels, begin, end);
+  pass<Direction::inverse>(block, levels, begin, end);
+}
+
+/// Asks for `count` words, which need not exist, to be brought near.
+TERALIMB_INLINE void prefetch(const Word* words, Word count) {
+  for (Word i = 0; i < count; i += kLineWords) __builtin_prefetch(words + i, 0, 2);
+}
+
+/// Where a tile keeps its rows.
+struct TileShape {
+  unsigned sixteenths;
+  /// Levels within a sixteenth.
+  unsigned levels;
+  Word sixteenth_words;
+  Word stride;
+
+  explicit TileShape(const Matrix& matrix)
+      : sixteenths(kernels::sixteenths(matrix)),
+        levels(log_rows(matrix) - 4),
+        sixteenth_words(kColumnUnit << levels),
+        stride(sixteenth_words + kLineWords) {}
+
+  [[nodiscard]] Word offset(Word row) const {
+    return row * kColumnUnit + (row >> levels) * kLineWords;
+  }
+};

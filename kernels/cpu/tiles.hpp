@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "kernels/common/shapes.hpp"
+
+// What the threaded layer hands to the serial code of one instruction set.
+
+namespace teralimb::kernels::cpu {
+
+inline constexpr Word kLineWords = 8;
+/// A run is `kColumnUnit` consecutive coefficients, which is `bits` whole limbs. A tile is one run
+/// from each row, of at most this many rows.
+inline constexpr Word kMaxTileRows = 256;
+/// The most levels in one pass over a block. Eight lines a power of two apart fit a cache set.
+inline constexpr unsigned kPassLevels = 3;
+
+/// Levels in the first pass, when `levels` are to be done. No pass is left with a single one.
+constexpr unsigned first_pass_levels(unsigned levels) {
+  return levels == kPassLevels + 1 ? 2 : std::min(levels, kPassLevels);
+}
+
+/// One node of the tree, modulo one prime.
+struct Block {
+  Word* data = nullptr;
+  Word length = 0;
+  Word number = 0;
+  unsigned prime = 0;
+};
+
+constexpr Block child(const Block& block, unsigned levels, Word index) {
+  const Word length = block.length >> levels;
+  return {block.data + index * length, length, (block.number << levels) + index, block.prime};
+}
+
+/// The tiles from `begin` to `end` of one item, whose matrix has at most `kMaxTileRows` rows.
+struct Strip {
+  Matrix matrix;
+  Word item = 0;
+  Word begin = 0;
+  Word end = 0;
+};
+
+/// What one row of a strip leaves for `settle_carries`. Its head is the part before the first end
+/// of a segment, which still lacks the carry from the left.
+struct Seam {
+  Word carry[kCarryLimbs];
+  Word head_low[kCarryLimbs];
+  /// 1 if every limb of the head above `head_low` is all ones.
+  Word head_propagates;
+};
+inline constexpr Word kSeamWords = sizeof(Seam) / sizeof(Word);
+
+/// A tile's sixteenths lie a line further apart than they are long, to fall in different cache
+/// sets.
+constexpr Word tile_words(Word rows) { return rows * kColumnUnit + 16 * kLineWords; }
+
+/// One thread's workspace: a tile for each prime, then a seam for each row.
+constexpr Word thread_words(Word rows) {
+  return kPrimes * tile_words(rows) + round_up(rows * kSeamWords, kLineWords);
+}
+
+inline Seam* seams_of(Word* workspace, Word rows) {
+  return reinterpret_cast<Seam*>(workspace + kPrimes * tile_words(rows));
+}
+
+enum class Direction { forward, inverse };
+
+struct InstructionSet {
+  const char* name;
+  /// With `bypass_cache`, the planes are written with non-temporal stores.
+  void (*split_strip)(const Limbs& in, const Strip& strip, const Planes& out, bool bypass_cache,
+                      Word* workspace);
+  void (*merge_strip)(const Planes& in, const Strip& strip, const Merge& merge, Word* workspace);
+  /// One pass of up to `kPassLevels` levels, on the columns from `begin` to `end`.
+  void (*pass)(Direction direction, const Block& block, unsigned levels, Word begin, Word end);
+  void (*forward_row)(const Block& row);
+  void (*convolve_row)(const Block& row, Factor::Kind kind, Word* factor);
+  void (*pack)(const Word* residues, Word runs, unsigned prime, Word* packed);
+  void (*unpack)(const Word* packed, Word runs, unsigned prime, Word* residues);
+};
+
+/// Those that this processor runs, best first.
+std::vector<InstructionSet> vector_instruction_sets();
+InstructionSet scalar_instruction_set();
+
+}  // namespace teralimb::kernels::cpu
