@@ -11,7 +11,7 @@
 #include "storage/store.hpp"
 #include "teralimb/error.hpp"
 
-namespace teralimb::testing_support {
+namespace teralimb::test {
 
 /// Bytes in a vector, in whatever tier it is told to claim. It shows an address only as RAM.
 class VectorStore : public storage::Store {
@@ -126,4 +126,4 @@ class FailingStore : public StoreWrapper {
   mutable std::atomic<std::uint64_t> requests_ = 0;
 };
 
-}  // namespace teralimb::testing_support
+}  // namespace teralimb::test
