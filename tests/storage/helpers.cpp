@@ -1,0 +1,82 @@
+#include "tests/storage/helpers.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <random>
+#include <stdexcept>
+
+namespace teralimb::storage {
+
+namespace fs = std::filesystem;
+
+Bytes random_bytes(std::uint64_t count, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  Bytes bytes(count);
+  for (std::uint64_t at = 0; at < count; at += 8) {
+    const std::uint64_t word = random();
+    std::memcpy(&bytes[at], &word, std::min<std::uint64_t>(8, count - at));
+  }
+  return bytes;
+}
+
+Bytes contents_of(const Store& store) {
+  Bytes bytes(store.bytes());
+  store.read(0, bytes);
+  return bytes;
+}
+
+Bytes read_file(const fs::path& path) {
+  Bytes bytes(fs::file_size(path));
+  std::ifstream(path, std::ios::binary).read(reinterpret_cast<char*>(bytes.data()), bytes.size());
+  return bytes;
+}
+
+void write_file(const fs::path& path, const Bytes& contents) {
+  std::ofstream(path, std::ios::binary)
+      .write(reinterpret_cast<const char*>(contents.data()), contents.size());
+}
+
+testing::AssertionResult same_bytes(std::span<const std::byte> actual,
+                                    std::span<const std::byte> expected) {
+  if (actual.size() != expected.size()) {
+    return testing::AssertionFailure() << actual.size() << " bytes, not " << expected.size();
+  }
+  if (actual.empty() || std::memcmp(actual.data(), expected.data(), actual.size()) == 0) {
+    return testing::AssertionSuccess();
+  }
+  const auto wrong = std::mismatch(actual.begin(), actual.end(), expected.begin()).first;
+  return testing::AssertionFailure() << "first difference at byte " << wrong - actual.begin();
+}
+
+testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
+                                    const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (error.code() == code && std::strstr(error.what(), words.c_str()) != nullptr) {
+      return testing::AssertionSuccess();
+    }
+    return testing::AssertionFailure()
+           << "code " << static_cast<int>(error.code()) << ": " << error.what();
+  }
+  return testing::AssertionFailure() << "nothing was thrown";
+}
+
+TestFolder::TestFolder() {
+  std::string pattern = testing::TempDir() + "teralimb-test-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
+  path_ = pattern;
+}
+
+TestFolder::~TestFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::int64_t TestFolder::entries() const {
+  return std::distance(fs::directory_iterator(path_), fs::directory_iterator());
+}
+
+}  // namespace teralimb::storage

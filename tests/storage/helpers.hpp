@@ -1,0 +1,51 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "storage/store.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::storage {
+
+using Bytes = std::vector<std::byte>;
+
+inline constexpr std::uint64_t kKiB = 1024;
+inline constexpr std::uint64_t kMiB = 1024 * kKiB;
+inline constexpr std::uint64_t kGiB = 1024 * kMiB;
+
+Bytes random_bytes(std::uint64_t count, std::uint64_t seed);
+Bytes contents_of(const Store& store);
+Bytes read_file(const std::filesystem::path& path);
+void write_file(const std::filesystem::path& path, const Bytes& contents);
+
+testing::AssertionResult same_bytes(std::span<const std::byte> actual,
+                                    std::span<const std::byte> expected);
+
+/// Whether `action` throws an `Error` with `code` whose message holds `words`.
+testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
+                                    const std::function<void()>& action);
+
+/// Removed, with all that it holds, when destroyed.
+class TestFolder {
+ public:
+  TestFolder();
+  TestFolder(const TestFolder&) = delete;
+  TestFolder& operator=(const TestFolder&) = delete;
+  ~TestFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+  [[nodiscard]] std::int64_t entries() const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace teralimb::storage

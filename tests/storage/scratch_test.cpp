@@ -1,0 +1,109 @@
+#include "storage/scratch.hpp"
+
+#include <cerrno>
+#include <random>
+
+#include "storage/memory.hpp"
+#include "tests/storage/helpers.hpp"
+#include "tests/storage/system_calls.hpp"
+
+namespace teralimb::storage {
+namespace {
+
+class ScratchSpace : public testing::Test {
+ protected:
+  TestFolder a;
+  TestFolder b;
+  TestFolder c;
+  Traffic traffic;
+  SystemCalls calls;
+};
+
+TEST_F(ScratchSpace, BehavesLikeAnArrayOverAnyNumberOfFolders) {
+  Budget budget("RAM", kGiB);
+  const auto ram = allocate_ram(budget, 5 * kMiB);
+  std::mt19937_64 random(1);
+  std::vector<std::filesystem::path> folders;
+  for (const TestFolder* folder : {&a, &b, &c}) {
+    folders.push_back(folder->path());
+    Scratch scratch(folders, traffic);
+    for (const std::uint64_t bytes : {kMiB + 1, 4 * kMiB + 4321}) {
+      const auto store = scratch.create(bytes);
+      Bytes expected(bytes);
+      for (int round = 0; round < 6; ++round) {
+        const std::uint64_t grain = round % 2 == 0 ? kPageBytes : 1;
+        const std::uint64_t offset = random() % bytes / grain * grain;
+        const Bytes data = random_bytes(random() % (bytes - offset + 1), random());
+        ram->write(0, data);
+        store->write(offset, {ram->address(), data.size()});
+        std::copy(data.begin(), data.end(), &expected[offset]);
+      }
+      EXPECT_TRUE(same_bytes(contents_of(*store), expected));
+      store->read(0, {ram->address(), bytes});
+      EXPECT_TRUE(same_bytes({ram->address(), bytes}, expected));
+    }
+  }
+}
+
+TEST_F(ScratchSpace, ReservesItsBytesEvenlyAndCountsThem) {
+  Scratch scratch({a.path(), b.path(), c.path()}, traffic);
+  auto store = scratch.create(7 * kMiB + 10);
+  EXPECT_EQ(calls.reserved_bytes, (std::vector{3 * kMiB, 2 * kMiB + 10, 2 * kMiB}));
+  store->write(kMiB - 50, Bytes(100));
+  EXPECT_EQ(traffic.bytes_written, 100U);
+  store.reset();
+  EXPECT_EQ(scratch.budget().peak_bytes(), 7 * kMiB + 10);
+  EXPECT_EQ(scratch.budget().used_bytes(), 0U);
+}
+
+TEST_F(ScratchSpace, ItsFilesHaveNoNames) {
+  for (const int tmpfile_error : {0, EOPNOTSUPP}) {
+    calls.tmpfile_error = tmpfile_error;
+    Scratch scratch({a.path(), b.path()}, traffic);
+    const auto store = scratch.create(2 * kMiB);
+    const Bytes data = random_bytes(2 * kMiB, 2);
+    store->write(0, data);
+    EXPECT_TRUE(same_bytes(contents_of(*store), data));
+    EXPECT_EQ(a.entries() + b.entries(), 0);
+  }
+}
+
+TEST_F(ScratchSpace, FoldersOnOneDiskShareItsSpace) {
+  calls.free_bytes = 31 * kGiB;
+  Scratch scratch({a.path(), b.path()}, traffic);
+  EXPECT_EQ(scratch.free_bytes(), 31 * kGiB);
+  EXPECT_NO_THROW(scratch.require(31 * kGiB));
+  const std::string message =
+      "scratch " + a.path().string() +
+      " has 31 GiB free and this product needs 52 GiB; add another --scratch";
+  EXPECT_TRUE(fails_with(ErrorCode::space, message, [&] { scratch.require(52 * kGiB); }));
+  EXPECT_TRUE(fails_with(ErrorCode::space, message, [&] { (void)scratch.create(52 * kGiB); }));
+}
+
+TEST_F(ScratchSpace, AFailedReservationKeepsNothing) {
+  Scratch scratch({a.path()}, traffic);
+  calls.fallocate_error = ENOSPC;
+  EXPECT_TRUE(fails_with(ErrorCode::space, a.path(), [&] { (void)scratch.create(kMiB); }));
+  EXPECT_EQ(scratch.budget().used_bytes(), 0U);
+}
+
+TEST_F(ScratchSpace, NoFoldersHoldOnlyAnEmptyStore) {
+  Scratch scratch({}, traffic);
+  EXPECT_EQ(scratch.free_bytes(), 0U);
+  EXPECT_EQ(scratch.create(0)->bytes(), 0U);
+  EXPECT_TRUE(fails_with(ErrorCode::space, "--scratch", [&] { scratch.require(1); }));
+}
+
+TEST_F(ScratchSpace, RefusesWhatIsNotAFolder) {
+  write_file(a / "file", {});
+  const auto refused = [&](const std::string& name, const std::string& words) {
+    return fails_with(ErrorCode::io, words, [&] {
+      const Scratch scratch({b.path(), a / name}, traffic);
+    });
+  };
+  EXPECT_TRUE(refused("absent", "absent does not exist"));
+  EXPECT_TRUE(refused("file", "file is not a folder"));
+}
+
+}  // namespace
+}  // namespace teralimb::storage
