@@ -1,8 +1,8 @@
 // Butterflies on values in registers, for any field and any lane type. It has no include guard and
 // no namespace, because the CPU back end includes it once for each instruction set.
 //
-// FP64 ranges, in multiples of p, with twiddles within 0.565:
-//   forward steps take and give at most 3.62;
+// FP64 ranges, in multiples of p, with twiddles within 0.546, 0.564 and 0.537 for the three primes:
+//   forward steps take and give at most 3.63;
 //   inverse steps take and give at most 0.918.
 // tests/kernels/ranges_test.cpp proves them for each prime by running this code on intervals.
 
@@ -70,7 +70,7 @@ struct Butterflies {
   }
 
   /// Undoes `forward_first`, times 16, from its first `known` outputs (9 to 16), when the inputs
-  /// from there on were zero. `half` is the twiddle of 1/2. Gives at most 3.62.
+  /// from there on were zero. `half` is the twiddle of 1/2. Gives at most 3.63.
   template <class Twiddles>
   static TERALIMB_INLINE void inverse_truncated(const Field& f, Value* x, const Twiddles& w,
                                                 const Twiddles& w_inverse, Value half, int known) {

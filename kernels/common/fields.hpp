@@ -49,7 +49,7 @@ struct Fp64Field {
   static TERALIMB_INLINE Value add(Value a, Value b) { return a + b; }
   static TERALIMB_INLINE Value sub(Value a, Value b) { return a - b; }
 
-  /// Needs |a * w| <= 2^51 p, so |a| <= 3.67 for twiddles within 0.565. Gives at most
+  /// Needs |a * w| <= 2^51 p, so |a| <= 3.675 for the twiddles of any prime. Gives at most
   /// 0.5 + 0.201 |a| |w|.
   [[nodiscard]] TERALIMB_INLINE Value mul(Value a, Value w) const {
     const double high = a * w;
