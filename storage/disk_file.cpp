@@ -79,13 +79,15 @@ DiskFile::DiskFile(Descriptor buffered, Descriptor direct, std::string name, Tra
   posix_fadvise(buffered_.number(), 0, 0, POSIX_FADV_RANDOM);
 }
 
-/// Keeps a window ahead of reads that really are a stream.
+/// Keeps a few windows ahead of reads that really are a stream.
 void DiskFile::read_ahead(std::uint64_t offset, std::uint64_t bytes) const {
-  constexpr std::uint64_t kWindowBytes = 1 << 20;
+  constexpr std::uint64_t kWindowBytes = 512 << 10;
+  constexpr std::uint64_t kLeadWindows = 4;
   const std::uint64_t end = offset + bytes;
   const bool follows = last_buffered_read_end_.exchange(end) == offset && offset != 0;
   if (follows && offset / kWindowBytes != end / kWindowBytes) {
-    posix_fadvise(buffered_.number(), end, kWindowBytes, POSIX_FADV_WILLNEED);
+    const std::uint64_t start = (end / kWindowBytes + kLeadWindows) * kWindowBytes;
+    posix_fadvise(buffered_.number(), start, kWindowBytes, POSIX_FADV_WILLNEED);
   }
 }
 

@@ -117,7 +117,7 @@ TEST_F(DirectFile, TakesOnlyLargeAlignedRequests) {
 
 TEST_F(DirectFile, WritesMixWithBufferedOnes) {
   const auto output = create_output(folder / "b.bin", data.size(), traffic);
-  output->write(0, Bytes(data.size()));
+  output->write(1, Bytes(data.size() - 1));
   ram->write(0, data);
   output->write(0, {ram->address(), data.size()});
   EXPECT_EQ(calls.direct_bytes, kMiB);
