@@ -26,6 +26,10 @@ if(TERALIMB_CUDA)
       message(WARNING "C++20 needs CUDA 12 and this is ${CUDAToolkit_VERSION}: building for CPUs")
     else()
       set(TERALIMB_HAS_CUDA ON)
+      # CMake knows this flag only from 3.25.2.
+      set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+      set(CMAKE_CUDA_STANDARD 20)
+      set(CMAKE_CUDA_EXTENSIONS OFF)
     endif()
   endif()
 endif()
@@ -35,7 +39,7 @@ message(STATUS "teralimb: GPU back end ${TERALIMB_HAS_CUDA}")
 add_library(teralimb_flags INTERFACE)
 target_compile_options(teralimb_flags INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow>
-  $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20 --fmad=false --expt-relaxed-constexpr
+  $<$<COMPILE_LANGUAGE:CUDA>:--fmad=false --expt-relaxed-constexpr
                              -Xcompiler=-ffp-contract=off,-Wall,-Wextra>)
 if(TERALIMB_WERROR)
   target_compile_options(teralimb_flags INTERFACE

@@ -115,8 +115,8 @@ struct IntegerField {
   /// a * w / 2^64. Needs |a| <= 2^12 and |w| <= 1. Gives at most 0.51 + |a| / 2^14.
   [[nodiscard]] TERALIMB_INLINE Value mul(Value a, Value w) const {
     const Value t0 = product(low(a), low(w));
-    const Value t1 = product(low(a), high(w)) + product(high(a), low(w)) +
-                     product(low(t0), minus_k) + high(t0);
+    const Value t1 =
+        product(low(a), high(w)) + product(high(a), low(w)) + product(low(t0), minus_k) + high(t0);
     return product(high(a), high(w)) + product(low(t1), minus_k) + high(t1);
   }
 

@@ -10,10 +10,13 @@
 
 #if defined(__CUDA_ARCH__)
 #define TERALIMB_UNROLL _Pragma("unroll")
-#elif defined(__CUDACC__)
+#define TERALIMB_ROLLED _Pragma("unroll 1")
+#elif defined(__CUDACC__) || defined(TERALIMB_COMPACT)
 #define TERALIMB_UNROLL
+#define TERALIMB_ROLLED
 #else
 #define TERALIMB_UNROLL _Pragma("GCC unroll 16")
+#define TERALIMB_ROLLED
 #endif
 
 namespace teralimb::kernels {
@@ -57,8 +60,8 @@ constexpr Word inverse_mod(Word a, Word prime_modulus) {
 /// The most products of two `bits`-bit coefficients whose sum the three primes still determine.
 constexpr Word max_terms(unsigned bits) {
   const Wide low = static_cast<Wide>(prime(0)) * prime(1);
-  const Wide high = (low >> 64) * prime(2) +
-                    ((static_cast<Wide>(static_cast<Word>(low)) * prime(2)) >> 64);
+  const Wide high =
+      (low >> 64) * prime(2) + ((static_cast<Wide>(static_cast<Word>(low)) * prime(2)) >> 64);
   return static_cast<Word>(high >> (2 * bits - 64));
 }
 

@@ -37,6 +37,8 @@ struct Matrix {
   Word columns = 0;
   unsigned bits = 64;
   Word items = 1;
+
+  bool operator==(const Matrix&) const = default;
 };
 
 constexpr Word coefficients(const Matrix& matrix) { return matrix.rows * matrix.columns; }
@@ -66,6 +68,11 @@ struct Rows {
   Word first = 0;
   Word period = 0;
 };
+
+TERALIMB_INLINE constexpr Word block_of(const Rows& rows, Word row) {
+  const Word index = rows.first + row;
+  return index < rows.period ? index : index % rows.period;
+}
 
 /// All the rows of matrices that lie whole in `planes`.
 constexpr Rows all_rows(const Matrix& matrix, const Planes& planes) {

@@ -1,3 +1,3 @@
 teralimb_test(kernels_tests common_test.cpp merge_test.cpp ranges_test.cpp reference.cpp rig.cpp
-              transform_test.cpp ../support/backends.cpp
-              LIBRARIES teralimb_kernels_common teralimb_kernels_cpu)
+              transform_test.cpp
+              LIBRARIES test_support)

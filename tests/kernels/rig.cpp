@@ -14,6 +14,8 @@ constexpr Word kGuardWords = 64;
 
 INSTANTIATE_TEST_SUITE_P(Host, KernelsTest, testing::ValuesIn(host_backends()),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, KernelsTest, testing::ValuesIn(gpu_backends()),
+                         testing::PrintToStringParamName());
 
 void KernelsTest::SetUp() {
   kernels_ = GetParam().make_kernels();

@@ -1,18 +1,55 @@
 #include "tests/support/backends.hpp"
 
+#include <algorithm>
 #include <new>
 
 #include "kernels/cpu/cpu_kernels.hpp"
+#include "storage/gpu.hpp"
+#include "storage/memory.hpp"
+#include "tests/support/emulated_gpu.hpp"
 
 namespace teralimb::test {
 namespace {
 
 using kernels::Word;
+using kernels::cuda::Tuning;
 
 std::shared_ptr<Word> allocate_on_host(Word words) {
   static constexpr std::align_val_t kAlignment{256};
   return {static_cast<Word*>(::operator new(words * sizeof(Word), kAlignment)),
           [](Word* memory) { ::operator delete(memory, kAlignment); }};
+}
+
+Word gpu_workspace_bytes(const kernels::Matrix& matrix, unsigned /*threads*/) {
+  return kernels::cuda::workspace_bytes(coefficients(matrix) * matrix.items);
+}
+
+Backend emulated(const std::string& name, Butterfly butterfly, const Tuning& tuning) {
+  return {name, [=] { return make_emulated_kernels(butterfly, tuning); }, gpu_workspace_bytes,
+          allocate_on_host};
+}
+
+storage::Budget& no_limit() {
+  static auto* const budget = new storage::Budget("test memory", ~Word{0});
+  return *budget;
+}
+
+/// The GPU reaches pinned RAM at the host's own addresses.
+std::shared_ptr<Word> allocate_pinned(Word words) {
+  const std::shared_ptr<storage::Store> store =
+      storage::allocate_ram(no_limit(), std::max<Word>(words, 1) * sizeof(Word), true);
+  return {store, reinterpret_cast<Word*>(store->address())};
+}
+
+template <class Make>
+Backend on_gpu(const std::string& name, Make make, const Tuning& tuning) {
+  auto tables = std::make_shared<std::unique_ptr<storage::Store>>();
+  const auto make_kernels = [=]() -> std::unique_ptr<kernels::Kernels> {
+    if (storage::find_gpus().gpus.empty()) return nullptr;
+    if (!*tables) *tables = storage::allocate_gpu(no_limit(), kernels::cuda::kTableBytes);
+    return make((*tables)->address(), tuning);
+  };
+  return {name, make_kernels, gpu_workspace_bytes, allocate_pinned};
 }
 
 }  // namespace
@@ -26,7 +63,16 @@ std::vector<Backend> host_backends() {
                         },
                         allocate_on_host, true});
   }
+  backends.push_back(emulated("cuda_fp64_on_host", Butterfly::fp64, {}));
+  // Few levels a pass and small groups, so that short rows take the paths of long ones.
+  backends.push_back(emulated("cuda_integer_on_host", Butterfly::integer, {3, 1 << 17, 2}));
   return backends;
+}
+
+std::vector<Backend> gpu_backends() {
+  return {on_gpu("fp64", kernels::cuda::make_fp64_kernels, {}),
+          on_gpu("fp64_in_groups", kernels::cuda::make_fp64_kernels, {3, 1 << 17, 3}),
+          on_gpu("integer", kernels::cuda::make_integer_kernels, {})};
 }
 
 }  // namespace teralimb::test

@@ -31,4 +31,6 @@ inline std::ostream& operator<<(std::ostream& out, const Backend& backend) {
 /// The back ends that need no GPU.
 std::vector<Backend> host_backends();
 
+std::vector<Backend> gpu_backends();
+
 }  // namespace teralimb::test

@@ -1,0 +1,182 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/merge_kernel.hpp"
+#include "kernels/cuda/tile.hpp"
+
+// Carries as a segmented scan. Once a run of digits has had its left neighbour's spill added, it
+// kills, generates or propagates one bit. `CarryScanKernel` finds what comes out of each tile, and
+// `CarryKernel` then finishes every tile at once. No block ever waits for another.
+
+namespace teralimb::kernels::cuda {
+
+enum class Carry : std::uint8_t { kill, generate, propagate };
+
+/// What leaves entry `end - 1`: the latest that does not propagate, if any.
+TERALIMB_INLINE Carry look_back(const Carry* carries, unsigned end) {
+  while (end != 0 && carries[end - 1] == Carry::propagate) --end;
+  return end == 0 ? Carry::propagate : carries[end - 1];
+}
+
+/// What `MergeKernel` leaves, cut into segments and those into tiles.
+struct Digits {
+  const Word* digits;
+  const Spill* spills;
+  const Word* carries_in;
+  /// For each tile, what the tiles from the start of its group of `kThreads` up to it give out.
+  Carry* tile_carries;
+  Word segments;
+  Word segment_runs;
+  unsigned segment_tiles;
+  unsigned bits;
+
+  [[nodiscard]] TERALIMB_INLINE Word tiles() const { return segments * segment_tiles; }
+
+  [[nodiscard]] TERALIMB_INLINE unsigned runs_in(unsigned tile) const {
+    const Word left = segment_runs - Word{tile} * kThreads;
+    return left < kThreads ? static_cast<unsigned>(left) : kThreads;
+  }
+
+  [[nodiscard]] TERALIMB_INLINE Wide spill_into(Word segment, Word run) const {
+    if (run != 0) return spills[segment * segment_runs + run - 1].value();
+    if (carries_in == nullptr) return 0;
+    return Spill{carries_in[kCarryLimbs * segment], carries_in[kCarryLimbs * segment + 1]}.value();
+  }
+
+  /// Adds `carry` to a run, and hands each digit that may have changed to `keep`.
+  template <class Keep>
+  TERALIMB_INLINE Carry add(const Word* run, Wide carry, const Keep& keep) const {
+    bool all_ones = true;
+    for (unsigned i = 0; i < kRun && (carry != 0 || all_ones); ++i) {
+      const Wide sum = static_cast<Wide>(static_cast<Word>(carry) & low_mask(bits)) + run[i];
+      const Word digit = static_cast<Word>(sum) & low_mask(bits);
+      carry = (carry >> bits) + (sum >> bits);
+      all_ones = all_ones && digit == low_mask(bits);
+      keep(i, digit);
+    }
+    return carry != 0 ? Carry::generate : all_ones ? Carry::propagate : Carry::kill;
+  }
+};
+
+/// A thread for each tile. It reads from the tile's end, and as a rule one run settles it.
+struct CarryScanKernel {
+  static constexpr unsigned kBlocksPerMultiprocessor = 4;
+
+  Digits in;
+
+  struct Shared {
+    Carry carries[kThreads];
+  };
+  using Registers = NoState;
+
+  [[nodiscard]] Word blocks() const { return ceil_div(in.tiles(), kThreads); }
+
+  template <class Block>
+  TERALIMB_INLINE void run(Block& block, Shared& shared) const {
+    const unsigned first = block.index() * kThreads;
+    block.phase([&](unsigned thread, Registers&) {
+      if (first + thread >= in.tiles()) return;
+      unsigned segment = first + thread;
+      const unsigned tile = take(segment, in.segment_tiles);
+      Carry carry = Carry::propagate;
+      for (unsigned left = in.runs_in(tile); left != 0 && carry == Carry::propagate; --left) {
+        const Word run = Word{tile} * kThreads + left - 1;
+        carry = in.add(in.digits + (segment * in.segment_runs + run) * kRun,
+                       in.spill_into(segment, run), [](unsigned, Word) {});
+      }
+      shared.carries[thread] = tile == 0 && carry == Carry::propagate ? Carry::kill : carry;
+    });
+    block.last_phase([&](unsigned thread, Registers&) {
+      if (first + thread >= in.tiles()) return;
+      in.tile_carries[first + thread] = look_back(shared.carries, thread + 1);
+    });
+  }
+};
+
+/// A block for each tile: adds the spills and the carries, and packs the digits into limbs.
+struct CarryKernel {
+  static constexpr unsigned kBlocksPerMultiprocessor = 6;
+
+  Digits in;
+  Word* out;
+  Word limbs;
+  Word stride;
+  Word* carries_out;
+  /// 2^32 / bits, rounded up.
+  unsigned reciprocal;
+
+  struct Shared {
+    Exchange<Word> digits;
+    /// Entry 0 is what enters the tile, and entry i + 1 is run i's own.
+    Carry carries[kThreads + 1];
+  };
+  struct Registers {
+    Wide spill;
+  };
+
+  [[nodiscard]] Word blocks() const { return in.tiles(); }
+
+  template <class Block>
+  TERALIMB_INLINE void run(Block& block, Shared& shared) const {
+    unsigned segment = block.index();
+    const unsigned tile = take(segment, in.segment_tiles);
+    const unsigned runs = in.runs_in(tile);
+    const Word first_run = Word{tile} * kThreads;
+    const auto add = [&](unsigned thread, Wide carry) {
+      Word* mine = &shared.digits[thread * kRun];
+      return in.add(mine, carry, [&](unsigned i, Word digit) { mine[i] = digit; });
+    };
+
+    block.phase([&](unsigned thread, Registers& r) {
+      const Word* from = in.digits + (segment * in.segment_runs + first_run) * kRun + thread;
+      Word x[16];
+      TERALIMB_UNROLL
+      for (unsigned i = 0; i < 16; ++i) {
+        x[i] = i * kThreads + thread < runs * kRun ? from[i * kThreads] : 0;
+      }
+      if (thread < runs) r.spill = in.spill_into(segment, first_run + thread);
+      if (thread == 0) shared.carries[0] = tile == 0 ? Carry::kill : entering(block.index());
+      shared.digits.put<8>(thread, x);
+    });
+    block.phase([&](unsigned thread, Registers& r) {
+      if (thread < runs) shared.carries[thread + 1] = add(thread, r.spill);
+    });
+    block.phase([&](unsigned thread, Registers&) {
+      if (thread >= runs) return;
+      if (look_back(shared.carries, thread + 1) == Carry::generate) add(thread, 1);
+      if (carries_out != nullptr && first_run + thread + 1 == in.segment_runs) {
+        const bool one = look_back(shared.carries, thread + 2) == Carry::generate;
+        const Spill carry = Spill::of(in.spill_into(segment, in.segment_runs) + (one ? 1 : 0));
+        carries_out[kCarryLimbs * segment] = carry.low;
+        carries_out[kCarryLimbs * segment + 1] = carry.high;
+      }
+    });
+    block.last_phase([&](unsigned thread, Registers&) {
+      const Word first_limb = Word{tile} * (kTile / 64) * in.bits;
+      if (first_limb >= limbs) return;
+      const unsigned whole = runs * kRun / 64 * in.bits;
+      const unsigned count = limbs - first_limb < whole ? limbs - first_limb : whole;
+      Word* to = out + segment * stride + first_limb;
+      for (unsigned limb = thread; limb < count; limb += kThreads) {
+        const auto digit = static_cast<unsigned>((Word{limb} * 64 * reciprocal) >> 32);
+        const unsigned skipped = limb * 64 - digit * in.bits;
+        const unsigned filled = in.bits - skipped;
+        Word value = shared.digits[digit] >> skipped;
+        if (filled < 64) value |= shared.digits[digit + 1] << filled;
+        if (filled + in.bits < 64) value |= shared.digits[digit + 2] << (filled + in.bits);
+        to[limb] = value;
+      }
+    });
+  }
+
+ private:
+  /// A segment's first tile never propagates, so this stops within the segment.
+  [[nodiscard]] TERALIMB_INLINE Carry entering(unsigned tile) const {
+    unsigned last = tile - 1;
+    while (in.tile_carries[last] == Carry::propagate) last = last / kThreads * kThreads - 1;
+    return in.tile_carries[last];
+  }
+};
+
+}  // namespace teralimb::kernels::cuda

@@ -1,0 +1,136 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "kernels/cuda/passes.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::kernels::cuda {
+
+inline void check(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw Error(ErrorCode::gpu,
+              std::string("the GPU failed to ") + action + ": " + cudaGetErrorString(status));
+}
+
+template <class Registers>
+struct ThreadBlock {
+  Registers registers;
+
+  __device__ __forceinline__ unsigned index() const { return blockIdx.x; }
+
+  template <class Phase>
+  __device__ __forceinline__ void last_phase(const Phase& phase) {
+    phase(threadIdx.x, registers);
+  }
+  template <class Phase>
+  __device__ __forceinline__ void warp_phase(const Phase& phase) {
+    last_phase(phase);
+    __syncwarp();
+  }
+  template <class Phase>
+  __device__ __forceinline__ void phase(const Phase& phase) {
+    last_phase(phase);
+    __syncthreads();
+  }
+};
+
+/// Turing holds 1,024 threads in a multiprocessor.
+constexpr unsigned resident_blocks(unsigned wanted) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  return wanted < 4 ? wanted : 4;
+#else
+  return wanted;
+#endif
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(kThreads, resident_blocks(Kernel::kBlocksPerMultiprocessor))
+    enter(const __grid_constant__ Kernel kernel) {
+  __shared__ typename Kernel::Shared shared;
+  ThreadBlock<typename Kernel::Registers> block;
+  kernel.run(block, shared);
+}
+
+/// Launches kernels on the caller's stream, and on side streams that fork from and join it.
+class Gpu {
+ public:
+  Gpu() = default;
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  ~Gpu() {
+    for (cudaStream_t side : sides_) {
+      if (side != nullptr) cudaStreamDestroy(side);
+    }
+    if (event_ != nullptr) cudaEventDestroy(event_);
+  }
+
+  void bind(void* stream) { stream_ = static_cast<cudaStream_t>(stream); }
+
+  template <class Kernel>
+  void launch(const Kernel& kernel) {
+    const Word blocks = kernel.blocks();
+    if (blocks == 0) return;
+    if (blocks > std::numeric_limits<int>::max()) check(cudaErrorInvalidConfiguration, "launch");
+    enter<<<static_cast<unsigned>(blocks), kThreads, 0, stream_>>>(kernel);
+    check(cudaGetLastError(), "launch a kernel");
+  }
+
+  /// Calls `job(i)` for each i below `jobs`. What different jobs launch may run at once.
+  template <class Job>
+  void side_by_side(unsigned streams, Word jobs, const Job& job) {
+    const cudaStream_t trunk = stream_;
+    for (cudaStream_t& side : std::span(sides_, streams)) {
+      if (side == nullptr) {
+        check(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking), "make a stream");
+      }
+      order(trunk, side);
+    }
+    for (Word i = 0; i < jobs; ++i) {
+      stream_ = sides_[i % streams];
+      job(i);
+    }
+    stream_ = trunk;
+    for (cudaStream_t side : std::span(sides_, streams)) order(side, trunk);
+  }
+
+  void fetch(const Word* from, std::span<Word> to) {
+    check(cudaMemcpyAsync(to.data(), from, to.size_bytes(), cudaMemcpyDeviceToHost, stream_),
+          "return a result");
+    finish();
+  }
+
+  void finish() { check(cudaStreamSynchronize(stream_), "run a kernel"); }
+
+ private:
+  void order(cudaStream_t before, cudaStream_t after) {
+    if (event_ == nullptr) {
+      check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming), "make an event");
+    }
+    check(cudaEventRecord(event_, before), "order its streams");
+    check(cudaStreamWaitEvent(after, event_), "order its streams");
+  }
+
+  cudaStream_t stream_ = nullptr;
+  cudaStream_t sides_[kMaxStreams] = {};
+  cudaEvent_t event_ = nullptr;
+};
+
+template <class Field>
+std::unique_ptr<Kernels> make_kernels(void* table_memory, const Tuning& tuning) {
+  static_assert(sizeof(Tables<Field>) <= kTableBytes);
+  check(cudaMemcpyAsync(table_memory, &tables<Field>(), sizeof(Tables<Field>),
+                        cudaMemcpyHostToDevice, cudaStreamPerThread),
+        "take the root tables");
+  check(cudaStreamSynchronize(cudaStreamPerThread), "take the root tables");
+  return std::make_unique<Passes<Field, Gpu>>(static_cast<const Tables<Field>*>(table_memory),
+                                              tuning);
+}
+
+}  // namespace teralimb::kernels::cuda

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <bit>
+
+#include "kernels/common/butterflies.hpp"
+#include "kernels/common/roots.hpp"
+#include "kernels/common/shapes.hpp"
+
+// What the kernels share: a tile of 4,096 values, sixteen in the registers of each of 256 threads.
+//
+// A kernel is a struct of its arguments with `Shared` and `Registers` types and a `run(block,
+// shared)` made of phases. `block.phase(f)` calls `f(thread, registers)` and then waits for the
+// block; `warp_phase` waits for the warp only, and `last_phase` not at all. On the host a phase is
+// a loop over the threads, so tests run this same source. There a warp phase is put off until the
+// next barrier, so it captures by value whatever changes before then.
+
+namespace teralimb::kernels::cuda {
+
+inline constexpr unsigned kThreads = 256;
+inline constexpr unsigned kLogTile = 12;
+inline constexpr unsigned kTile = 1U << kLogTile;
+/// Consecutive values that one thread holds at position 0.
+inline constexpr unsigned kRun = 16;
+
+struct NoState {};
+
+/// At position `Pos` a thread's sixteen values differ in bits Pos to Pos + 3 of their index in the
+/// tile. Positions 4 and 0 keep the same 256 values in each half-warp.
+template <unsigned Pos>
+TERALIMB_INLINE constexpr unsigned element(unsigned thread, unsigned i) {
+  return ((thread >> Pos) << (Pos + 4)) | (i << Pos) | (thread & ((1U << Pos) - 1));
+}
+
+/// A tile in shared memory, padded so that no position has bank conflicts.
+template <class Value>
+struct Exchange {
+  Value slots[kTile + kTile / 16];
+
+  TERALIMB_INLINE Value& operator[](unsigned index) { return slots[slot(index)]; }
+
+  template <unsigned Pos>
+  TERALIMB_INLINE void put(unsigned thread, const Value* x) {
+    Value* mine = slots + slot(element<Pos>(thread, 0));
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < 16; ++i) mine[slot(i << Pos)] = x[i];
+  }
+
+  template <unsigned Pos>
+  TERALIMB_INLINE void get(unsigned thread, Value* x) const {
+    const Value* mine = slots + slot(element<Pos>(thread, 0));
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < 16; ++i) x[i] = mine[slot(i << Pos)];
+  }
+
+  static TERALIMB_INLINE constexpr unsigned slot(unsigned index) { return index + index / 16; }
+};
+
+/// The depth of a heap index from 1 to 15.
+TERALIMB_INLINE constexpr unsigned depth_of(unsigned node) {
+  return node >= 8 ? 3 : node >= 4 ? 2 : node >= 2 ? 1 : 0;
+}
+
+/// The block whose root is entry `node` of the twiddle heap of `block`.
+TERALIMB_INLINE constexpr Word descendant(Word block, unsigned node) {
+  return ((block - 1) << depth_of(node)) + node;
+}
+
+/// One step's twiddles in shared memory, padded against bank conflicts.
+template <class Value>
+struct alignas(16) Heap {
+  Value w[18];
+};
+
+/// The twiddle heap of a block below 256, read straight from the table.
+template <class Value>
+struct TableHeap {
+  const Value* roots;
+  unsigned block;
+
+  TERALIMB_INLINE Value operator[](unsigned node) const {
+    return (roots + (block << depth_of(node)))[node - (1U << depth_of(node))];
+  }
+};
+
+/// Where a tile of 2^levels rows lies in a matrix. The last tile of a row may be partial.
+struct Window {
+  Word columns;
+  unsigned log_width;
+  unsigned tiles;
+
+  static constexpr Window of(Word columns, unsigned levels) {
+    const unsigned log_width = kLogTile - levels;
+    return {columns, log_width, static_cast<unsigned>(ceil_div(columns, Word{1} << log_width))};
+  }
+
+  [[nodiscard]] TERALIMB_INLINE unsigned column(unsigned index) const {
+    return index & ((1U << log_width) - 1);
+  }
+  [[nodiscard]] TERALIMB_INLINE Word offset(unsigned index) const {
+    return (index >> log_width) * columns + column(index);
+  }
+  [[nodiscard]] TERALIMB_INLINE Word first_column(unsigned tile) const {
+    return Word{tile} << log_width;
+  }
+  [[nodiscard]] TERALIMB_INLINE unsigned width(unsigned tile) const {
+    const Word left = columns - first_column(tile);
+    return left < (Word{1} << log_width) ? static_cast<unsigned>(left) : 1U << log_width;
+  }
+
+  /// Calls `visit(i, offset)` for each of a thread's values that is within the matrix.
+  template <unsigned Pos, class Visit>
+  TERALIMB_INLINE void for_each(unsigned tile, unsigned thread, const Visit& visit) const {
+    const unsigned mine = element<Pos>(thread, 0);
+    const Word first = first_column(tile) + offset(mine);
+    const int room = static_cast<int>(width(tile)) - static_cast<int>(column(mine));
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < 16; ++i) {
+      if (static_cast<int>(column(i << Pos)) < room) visit(i, first + offset(i << Pos));
+    }
+  }
+
+  /// Values outside the matrix are zero.
+  template <class Field, unsigned Pos>
+  TERALIMB_INLINE void load(const Word* matrix, unsigned tile, unsigned thread,
+                            typename Field::Value* x) const {
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < 16; ++i) x[i] = 0;
+    for_each<Pos>(tile, thread, [&](unsigned i, Word at) { x[i] = Field::from_word(matrix[at]); });
+  }
+
+  template <class Field, unsigned Pos>
+  TERALIMB_INLINE void store(Word* matrix, unsigned tile, unsigned thread,
+                             const typename Field::Value* x) const {
+    for_each<Pos>(tile, thread, [&](unsigned i, Word at) { matrix[at] = Field::to_word(x[i]); });
+  }
+};
+
+/// Takes the fastest-running coordinate, of `count` values, off a block's index.
+TERALIMB_INLINE unsigned take(unsigned& index, unsigned count) {
+  const unsigned coordinate = index % count;
+  index /= count;
+  return coordinate;
+}
+
+/// Asks for the line at `address` to be brought into the L2 cache.
+TERALIMB_INLINE void prefetch([[maybe_unused]] const Word* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+}  // namespace teralimb::kernels::cuda

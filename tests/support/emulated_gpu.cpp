@@ -1,0 +1,88 @@
+#include "tests/support/emulated_gpu.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "kernels/common/fields.hpp"
+#include "kernels/cuda/passes.hpp"
+
+namespace teralimb::test {
+namespace {
+
+using kernels::Word;
+using kernels::cuda::kThreads;
+
+/// Runs each warp as far as it can go before the next starts, which is to the next barrier of the
+/// whole block. A phase that needs more than its warp's results then reads stale values.
+template <class Registers>
+class HostBlock {
+ public:
+  using Phase = std::function<void(unsigned, Registers&)>;
+
+  void start(unsigned index) { index_ = index; }
+  [[nodiscard]] unsigned index() const { return index_; }
+
+  void warp_phase(Phase work) { waiting_.push_back(std::move(work)); }
+  void last_phase(Phase work) { phase(std::move(work)); }
+
+  void phase(Phase work) {
+    warp_phase(std::move(work));
+    for (unsigned warp = 0; warp < kThreads; warp += 32) {
+      for (const Phase& each : waiting_) {
+        for (unsigned thread = warp; thread < warp + 32; ++thread) each(thread, registers_[thread]);
+      }
+    }
+    waiting_.clear();
+  }
+
+ private:
+  unsigned index_ = 0;
+  std::vector<Phase> waiting_;
+  std::vector<Registers> registers_ = std::vector<Registers>(kThreads);
+};
+
+class HostDevice {
+ public:
+  static void bind(void* /*stream*/) {}
+  static void finish() {}
+
+  /// From the last block to the first, since a GPU promises no order.
+  template <class Kernel>
+  static void launch(const Kernel& kernel) {
+    const auto shared = std::make_unique<typename Kernel::Shared>();
+    HostBlock<typename Kernel::Registers> block;
+    for (Word index = kernel.blocks(); index-- != 0;) {
+      std::memset(static_cast<void*>(shared.get()), 0x5a, sizeof *shared);
+      block.start(static_cast<unsigned>(index));
+      kernel.run(block, *shared);
+    }
+  }
+
+  template <class Job>
+  static void side_by_side(unsigned /*streams*/, Word jobs, const Job& job) {
+    while (jobs-- != 0) job(jobs);
+  }
+
+  static void fetch(const Word* from, std::span<Word> to) {
+    std::copy_n(from, to.size(), to.data());
+  }
+};
+
+template <class Field>
+std::unique_ptr<kernels::Kernels> make(const kernels::cuda::Tuning& tuning) {
+  return std::make_unique<kernels::cuda::Passes<Field, HostDevice>>(&kernels::tables<Field>(),
+                                                                    tuning);
+}
+
+}  // namespace
+
+std::unique_ptr<kernels::Kernels> make_emulated_kernels(Butterfly butterfly,
+                                                        const kernels::cuda::Tuning& tuning) {
+  return butterfly == Butterfly::integer ? make<kernels::IntegerField>(tuning)
+                                         : make<kernels::Fp64Field>(tuning);
+}
+
+}  // namespace teralimb::test
