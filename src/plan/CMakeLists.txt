@@ -1,0 +1,1 @@
+teralimb_room(plan blocks.cpp cost.cpp describe.cpp layout.cpp length.cpp planner.cpp two_pass.cpp)

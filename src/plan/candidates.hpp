@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "src/plan/cost.hpp"
+#include "src/plan/machine.hpp"
+
+// The best plan of each strategy, if it has one within the budgets.
+
+namespace teralimb::plan {
+
+/// Keeps the fastest of the plans offered that fit.
+class Best {
+ public:
+  explicit Best(const Machine& machine) : machine_(machine) {}
+
+  void offer(const std::optional<Plan>& priced) {
+    if (priced && fits(*priced, machine_) && (!best_ || priced->seconds < best_->seconds)) {
+      best_ = priced;
+    }
+  }
+
+  [[nodiscard]] const std::optional<Plan>& plan() const { return best_; }
+
+ private:
+  const Machine& machine_;
+  std::optional<Plan> best_;
+};
+
+/// A plan with its matrix, threads and movers set, and nothing else.
+Plan outline(const Job& job, const Machine& machine, Strategy strategy,
+             const kernels::Matrix& matrix);
+
+std::optional<Plan> best_in_memory(const Job& job, const Machine& machine);
+
+/// Of more than one pair of blocks.
+std::optional<Plan> best_blocks(const Job& job, const Machine& machine);
+
+/// With its residues in `tier`.
+std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier tier);
+
+}  // namespace teralimb::plan

@@ -1,0 +1,205 @@
+#include "src/plan/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/cuda/cuda_kernels.hpp"
+#include "src/plan/layout.hpp"
+#include "src/plan/length.hpp"
+
+namespace teralimb::plan {
+namespace {
+
+constexpr Word kLimbBytes = sizeof(Word);
+
+double real(Word count) { return static_cast<double>(count); }
+
+/// Adds up what a plan moves to and from its processor.
+class Ledger {
+ public:
+  Ledger(const Machine& machine, Usage& usage) : machine_(machine), usage_(usage) {}
+
+  void read(Tier tier, double bytes, Word run_bytes, bool pinned = false) {
+    move(tier, bytes, run_bytes, pinned, usage_.bytes_read);
+  }
+  void write(Tier tier, double bytes, Word run_bytes, bool pinned = false) {
+    move(tier, bytes, run_bytes, pinned, usage_.bytes_written);
+  }
+
+  /// The disk, the bus and the processor overlap, but for the first batch and the last.
+  [[nodiscard]] double total(double compute_seconds, double batches) const {
+    const double longest = std::max({disk_seconds_, bus_seconds_, compute_seconds});
+    const double rest = disk_seconds_ + bus_seconds_ + compute_seconds - longest;
+    const bool moves = disk_seconds_ + bus_seconds_ > 0;
+    return longest + rest * std::max(0.15, 1 / batches) +
+           (moves ? 2 * batches * machine_.links.batch_seconds : 0);
+  }
+
+ private:
+  void move(Tier tier, double bytes, Word run_bytes, bool pinned, std::uint64_t& file_bytes) {
+    const Links& links = machine_.links;
+    if (tier == Tier::file) {
+      constexpr double kLargestRequest = 1 << 20;
+      file_bytes += static_cast<Word>(std::min(bytes, 0x1p61));
+      disk_seconds_ += bytes / links.disk;
+      if (real(run_bytes) < kLargestRequest) {
+        disk_seconds_ += bytes / real(run_bytes) * links.request_seconds;
+      }
+    } else if (tier == Tier::ram && machine_.processor != Processor::gpu) {
+      bus_seconds_ += bytes / links.ram;
+    } else {
+      bus_seconds_ +=
+          bytes / (pinned ? links.pinned : links.pageable) + bytes / real(run_bytes) * 1e-6;
+    }
+  }
+
+  const Machine& machine_;
+  Usage& usage_;
+  double disk_seconds_ = 0;
+  double bus_seconds_ = 0;
+};
+
+/// An operand whose blocks are each loaded `uses` times.
+void read_blocks(Ledger& ledger, const Plan& plan, Tier tier, Word limbs, Word block_limbs,
+                 Word cached_blocks, Word uses) {
+  if (tier == home(plan.processor)) return;
+  const Word run_bytes = block_limbs * kLimbBytes;
+  const double cached = real(std::min(limbs, cached_blocks * block_limbs) * kLimbBytes);
+  ledger.read(tier, cached + (real(limbs * kLimbBytes) - cached) * real(uses), run_bytes);
+  ledger.read(Tier::ram, cached * real(uses), run_bytes, true);
+}
+
+void price_blocks(Plan& plan, const Machine& machine, Ledger& ledger) {
+  const Job& job = plan.job;
+  const Blocks& blocks = plan.blocks;
+  plan.arena_bytes = blocks_layout(plan).bytes;
+  plan.usage.memory += cache_store_bytes(plan);
+
+  read_blocks(ledger, plan, job.a_tier, job.a_limbs, blocks.a_limbs, blocks.a_cached,
+              b_blocks(plan));
+  if (!job.square) {
+    read_blocks(ledger, plan, job.b_tier, job.b_limbs, blocks.b_limbs, blocks.b_cached,
+                reuses_b(plan) ? 1 : a_blocks(plan));
+  }
+  if (job.product_tier != home(plan.processor)) {
+    ledger.write(job.product_tier, real(product_limbs(job) * kLimbBytes),
+                 blocks.a_limbs * kLimbBytes);
+  }
+
+  const double pairs =
+      real(a_blocks(plan)) * (job.square ? real(a_blocks(plan) + 1) / 2 : real(b_blocks(plan)));
+  if (plan.processor == Processor::gmp) {
+    // GMP takes up to about seven times the shorter operand from the heap, for each operand.
+    plan.usage.memory += 14 * job.b_limbs * kLimbBytes;
+    plan.seconds = ledger.total(1.3e-9 * real(job.a_limbs) * std::sqrt(real(job.b_limbs)), 1);
+    return;
+  }
+  double transforms = 3 * pairs;
+  if (reuses_b(plan)) transforms = 2 * pairs + 1;
+  if (job.square) transforms -= real(a_blocks(plan));
+  // Going prime by prime reads `b` three times.
+  if (blocks.prime_by_prime) transforms *= 1.03;
+  plan.seconds = ledger.total(transform_seconds(plan.matrix, transforms, machine, plan.threads) +
+                                  pairs * machine.speed.fixed_seconds,
+                              pairs);
+}
+
+void price_two_pass(Plan& plan, const Machine& machine, Ledger& ledger) {
+  const Job& job = plan.job;
+  const TwoPass& shape = plan.two_pass;
+  plan.arena_bytes =
+      std::max({split_layout(plan).bytes, rows_layout(plan).bytes, merge_layout(plan).bytes});
+  (shape.tier == Tier::file ? plan.usage.scratch : plan.usage.memory) += residue_store_bytes(plan);
+  plan.usage.memory += nest_store_bytes(plan) + settle_store_bytes(plan);
+
+  const Word limb_run = shape.batch_columns / 8 * plan.matrix.bits;
+  ledger.read(job.a_tier, real(job.a_limbs * kLimbBytes), limb_run);
+  if (!job.square) ledger.read(job.b_tier, real(job.b_limbs * kLimbBytes), limb_run);
+  ledger.write(job.product_tier, real(product_limbs(job) * kLimbBytes), limb_run);
+  if (job.product_tier == Tier::file) {
+    // A carry into each row's head. Long ripples, which are rare, add to this.
+    const Word head_bytes = plan.matrix.rows * 4 * kLimbBytes;
+    plan.usage.bytes_read += head_bytes;
+    plan.usage.bytes_written += head_bytes;
+  }
+
+  // Every transform crosses each boundary once in each direction.
+  const double transforms = real(operands(job) + 1);
+  const double points = real(kernels::kPrimes * coefficients(plan.matrix));
+  const double bytes = transforms * points * kernels::kResidueBits / 8;
+  double batches = transforms * real(kernels::ceil_div(plan.matrix.columns, shape.batch_columns));
+  Tier tier = shape.tier;
+  Word outer_run = packed_bytes(shape.batch_columns);
+  const auto cross = [&](Word inner_run) {
+    const double inward = bytes * (transforms - 1) / transforms;
+    ledger.write(tier, inward, outer_run, true);
+    ledger.read(tier, inward, inner_run, true);
+    ledger.write(tier, bytes - inward, inner_run, true);
+    ledger.read(tier, bytes - inward, outer_run, true);
+    outer_run = inner_run;
+    if (shape.nests_in_ram) tier = Tier::ram;
+  };
+  for (const Nest& nest : shape.nests) {
+    plan.arena_bytes = std::max(plan.arena_bytes, nest_layout(plan, nest).bytes);
+    cross(packed_bytes(nest.batch_columns));
+    batches += transforms * points / real(nest.batch_columns << nest.levels);
+  }
+  const Word row_batch = shape.batch_rows * innermost_length(plan);
+  cross(packed_bytes(row_batch));
+  batches += points / real(row_batch);
+
+  // Packing and unpacking add about a third for each boundary.
+  const double work = transforms * (1 + real(shape.nests.size() + 1) / 3);
+  plan.seconds = ledger.total(transform_seconds(plan.matrix, work, machine, plan.threads) +
+                                  batches * machine.speed.fixed_seconds,
+                              batches / 3);
+}
+
+}  // namespace
+
+double transform_seconds(const kernels::Matrix& matrix, double transforms, const Machine& machine,
+                         unsigned threads) {
+  const double points = real(coefficients(matrix) * matrix.items);
+  // Splitting, CRT and the check together cost about as much as six levels.
+  const double levels = (log_length(matrix) + 6) / 26.0;
+  double speedup = 1;
+  if (machine.processor == Processor::cpu) {
+    speedup = std::pow(std::clamp(points / 16384, 1.0, real(threads)), 0.85);
+  }
+  return machine.speed.point_seconds * points * levels * transforms / 3 / speedup;
+}
+
+void price(Plan& plan, const Machine& machine) {
+  const Job& job = plan.job;
+  const Tier tier = home(plan.processor);
+  plan.moves = plan.strategy == Strategy::two_pass || job.a_tier != tier || job.b_tier != tier ||
+               job.product_tier != tier;
+  plan.usage = {};
+  if (plan.moves) plan.usage.memory = 2 * plan.movers.threads * plan.movers.staging_bytes;
+
+  Ledger ledger(machine, plan.usage);
+  if (plan.strategy == Strategy::two_pass) {
+    price_two_pass(plan, machine, ledger);
+  } else {
+    price_blocks(plan, machine, ledger);
+  }
+  if (plan.processor == Processor::gpu) {
+    plan.usage.gpu_memory = plan.arena_bytes + kernels::cuda::kTableBytes;
+  } else {
+    plan.usage.memory += plan.arena_bytes;
+  }
+}
+
+bool fits(const Plan& plan, const Machine& machine) {
+  return plan.usage.memory <= machine.ram_bytes && plan.usage.gpu_memory <= machine.gpu_bytes &&
+         (machine.scratch || plan.usage.scratch == 0);
+}
+
+Word arena_room(const Plan& plan, const Machine& machine) {
+  const bool gpu = plan.processor == Processor::gpu;
+  const Word others = (gpu ? plan.usage.gpu_memory : plan.usage.memory) - plan.arena_bytes;
+  const Word budget = gpu ? machine.gpu_bytes : machine.ram_bytes;
+  return budget - std::min(budget, others);
+}
+
+}  // namespace teralimb::plan

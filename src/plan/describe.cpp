@@ -1,0 +1,60 @@
+#include <sstream>
+
+#include "src/plan/layout.hpp"
+#include "src/plan/length.hpp"
+#include "src/plan/planner.hpp"
+#include "storage/system.hpp"
+
+namespace teralimb::plan {
+namespace {
+
+using storage::format_bytes;
+
+void describe_length(std::ostream& out, const Plan& plan) {
+  const kernels::Matrix& matrix = plan.matrix;
+  const Word limbs =
+      plan.strategy == Strategy::two_pass ? product_limbs(plan.job) : sum_limbs(plan);
+  out << "coefficients of " << matrix.bits
+      << " bits, the widest that three primes keep exact here\n"
+      << "length " << coefficients(matrix) << " = " << sixteenths(matrix) << " x 2^"
+      << log_length(matrix) - 4 << ", the shortest supported that holds "
+      << kernels::ceil_div(limbs * 64, matrix.bits) << " coefficients\n"
+      << matrix.rows << " rows of " << matrix.columns << " columns\n";
+}
+
+void describe_blocks(std::ostream& out, const Plan& plan) {
+  out << block_pairs(plan) << " products of blocks of "
+      << format_bytes(plan.blocks.a_limbs * sizeof(Word)) << " and "
+      << format_bytes(plan.blocks.b_limbs * sizeof(Word)) << '\n';
+  if (reuses_b(plan)) out << "the shorter operand is transformed once\n";
+  if (cache_store_bytes(plan) != 0) {
+    out << format_bytes(cache_store_bytes(plan)) << " of blocks stay in RAM once read\n";
+  }
+}
+
+void describe_two_pass(std::ostream& out, const Plan& plan) {
+  const TwoPass& shape = plan.two_pass;
+  out << "batches of " << shape.batch_columns << " columns, with the residues in "
+      << (shape.tier == Tier::file ? "scratch files" : "RAM") << '\n';
+  for (const Nest& nest : shape.nests) {
+    out << "a row does not fit, so it is a matrix of " << (Word{1} << nest.levels)
+        << " rows in batches of " << nest.batch_columns << " columns"
+        << (shape.nests_in_ram ? ", in RAM\n" : "\n");
+  }
+  out << "batches of " << shape.batch_rows << " x " << innermost_length(plan)
+      << " along the rows\n";
+}
+
+}  // namespace
+
+std::string describe(const Plan& plan) {
+  if (plan.processor == Processor::gmp) return "short enough for GMP to be the fastest\n";
+  std::ostringstream out;
+  if (plan.strategy == Strategy::blocks) describe_blocks(out, plan);
+  describe_length(out, plan);
+  if (plan.strategy == Strategy::two_pass) describe_two_pass(out, plan);
+  if (plan.job.square) out << "a square, so one forward transform serves both factors\n";
+  return out.str();
+}
+
+}  // namespace teralimb::plan

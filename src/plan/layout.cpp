@@ -1,0 +1,122 @@
+#include "src/plan/layout.hpp"
+
+#include <algorithm>
+
+#include "kernels/cpu/cpu_kernels.hpp"
+#include "kernels/cuda/cuda_kernels.hpp"
+
+namespace teralimb::plan {
+namespace {
+
+using kernels::kPrimes;
+using kernels::packed_words;
+
+void take_pair(Carver& carver, Word (&pair)[2], Word words, bool both) {
+  pair[0] = carver.take(words);
+  pair[1] = both ? carver.take(words) : pair[0];
+}
+
+kernels::Matrix batch_of(const Plan& plan) {
+  return {plan.matrix.rows, plan.two_pass.batch_columns, plan.matrix.bits};
+}
+
+SweepLayout sweep_layout(const Plan& plan, Word in_words, Word plane_words, Word out_words) {
+  Carver carver;
+  SweepLayout layout;
+  // First, so that a sweep and the sweeps nested in it all find it in the same place.
+  layout.workspace = carver.take(workspace_words(plan.processor, batch_of(plan), plan.threads));
+  take_pair(carver, layout.carries, plan.matrix.rows * kernels::kCarryLimbs, true);
+  take_pair(carver, layout.in, in_words, true);
+  take_pair(carver, layout.out, out_words, true);
+  layout.planes = carver.take(plane_words);
+  layout.bytes = carver.bytes();
+  return layout;
+}
+
+}  // namespace
+
+Word Carver::take(Word words) {
+  const Word bytes = words * sizeof(Word);
+  const Word start = kernels::round_up(end_, bytes >= (64 << 10) ? storage::kPageBytes : 256);
+  end_ = start + bytes;
+  return start;
+}
+
+Word workspace_words(Processor processor, const kernels::Matrix& matrix, unsigned threads) {
+  const Word bytes = processor == Processor::gpu
+                         ? kernels::cuda::workspace_bytes(coefficients(matrix) * matrix.items)
+                         : kernels::cpu::workspace_bytes(matrix.rows, threads);
+  return kernels::ceil_div(bytes, sizeof(Word));
+}
+
+BlocksLayout blocks_layout(const Plan& plan) {
+  const Job& job = plan.job;
+  const Tier tier = home(plan.processor);
+  const bool many = block_pairs(plan) > 1;
+  const bool needs_b = many || !job.square;
+  Carver carver;
+  BlocksLayout layout;
+  if (plan.processor != Processor::gmp) {
+    const Word points = coefficients(plan.matrix);
+    layout.a_planes = carver.take(kPrimes * points);
+    if (needs_b) layout.b_planes = carver.take((plan.blocks.prime_by_prime ? 1 : kPrimes) * points);
+    layout.workspace = carver.take(workspace_words(plan.processor, plan.matrix, plan.threads));
+  }
+  if (job.a_tier != tier) take_pair(carver, layout.a, plan.blocks.a_limbs, many);
+  if (job.b_tier != tier && needs_b) {
+    take_pair(carver, layout.b, plan.blocks.b_limbs, b_blocks(plan) > 1);
+  }
+  if (job.product_tier != tier) take_pair(carver, layout.sum, sum_limbs(plan), many);
+  layout.bytes = carver.bytes();
+  return layout;
+}
+
+SweepLayout split_layout(const Plan& plan) {
+  const Word points = coefficients(batch_of(plan));
+  return sweep_layout(plan, points / 64 * plan.matrix.bits, kPrimes * points,
+                      kPrimes * packed_words(points));
+}
+
+SweepLayout merge_layout(const Plan& plan) {
+  const Word points = coefficients(batch_of(plan));
+  return sweep_layout(plan, kPrimes * packed_words(points), kPrimes * points,
+                      points / 64 * plan.matrix.bits);
+}
+
+SweepLayout nest_layout(const Plan& plan, const Nest& nest) {
+  const Word points = nest.batch_columns << nest.levels;
+  return sweep_layout(plan, packed_words(points), points, packed_words(points));
+}
+
+SweepLayout rows_layout(const Plan& plan) {
+  const Word points = plan.two_pass.batch_rows * innermost_length(plan);
+  const Word count = operands(plan.job);
+  return sweep_layout(plan, count * packed_words(points), count * points, packed_words(points));
+}
+
+Word innermost_length(const Plan& plan) {
+  Word length = plan.matrix.columns;
+  for (const Nest& nest : plan.two_pass.nests) length >>= nest.levels;
+  return length;
+}
+
+Word residue_store_bytes(const Plan& plan) {
+  return operands(plan.job) * kPrimes * packed_bytes(coefficients(plan.matrix));
+}
+
+Word nest_store_bytes(const Plan& plan) {
+  return plan.two_pass.nests_in_ram ? operands(plan.job) * packed_bytes(plan.matrix.columns) : 0;
+}
+
+Word settle_store_bytes(const Plan& plan) {
+  const Word ripple_bytes = std::min<Word>(plan.two_pass.batch_columns * sizeof(Word),
+                                           std::max<Word>(plan.movers.staging_bytes, 64 << 10));
+  return plan.matrix.rows * kernels::kCarryLimbs * sizeof(Word) + ripple_bytes;
+}
+
+Word cache_store_bytes(const Plan& plan) {
+  const Blocks& blocks = plan.blocks;
+  return (blocks.a_cached * blocks.a_limbs + blocks.b_cached * blocks.b_limbs) * sizeof(Word);
+}
+
+}  // namespace teralimb::plan

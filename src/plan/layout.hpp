@@ -1,0 +1,67 @@
+#pragma once
+
+#include "src/plan/plan.hpp"
+
+// Where a plan's buffers lie in its arena. The planner sizes the arena with these functions and
+// the schedule carves it with them, so the two cannot disagree.
+
+namespace teralimb::plan {
+
+/// Hands out byte offsets, aligned for the kernels and, where large, for direct I/O.
+class Carver {
+ public:
+  Word take(Word words);
+  [[nodiscard]] Word bytes() const { return end_; }
+
+ private:
+  Word end_ = 0;
+};
+
+Word workspace_words(Processor processor, const kernels::Matrix& matrix, unsigned threads);
+
+/// For the memory and blocks strategies. A pair of buffers has one in use and one in flight; both
+/// offsets are the same where one is enough, and unused for a number that needs no staging.
+struct BlocksLayout {
+  Word a_planes = 0;
+  Word b_planes = 0;
+  Word workspace = 0;
+  Word a[2] = {};
+  Word b[2] = {};
+  Word sum[2] = {};
+  Word bytes = 0;
+};
+
+BlocksLayout blocks_layout(const Plan& plan);
+
+/// For one sweep of the two-pass strategy.
+struct SweepLayout {
+  Word in[2] = {};
+  Word out[2] = {};
+  Word planes = 0;
+  Word workspace = 0;
+  Word carries[2] = {};
+  Word bytes = 0;
+};
+
+SweepLayout split_layout(const Plan& plan);
+SweepLayout merge_layout(const Plan& plan);
+SweepLayout nest_layout(const Plan& plan, const Nest& nest);
+SweepLayout rows_layout(const Plan& plan);
+
+/// The length of the rows that are left inside all the nests.
+Word innermost_length(const Plan& plan);
+
+constexpr Word packed_bytes(Word residues) {
+  return kernels::packed_words(residues) * sizeof(Word);
+}
+
+/// The stores of a two-pass plan: all the residues, the copy of one row for its nests, and the RAM
+/// in which the carries between rows are settled.
+Word residue_store_bytes(const Plan& plan);
+Word nest_store_bytes(const Plan& plan);
+Word settle_store_bytes(const Plan& plan);
+
+/// The RAM that holds the cached blocks of `a`, then those of `b`.
+Word cache_store_bytes(const Plan& plan);
+
+}  // namespace teralimb::plan

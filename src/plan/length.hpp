@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "src/plan/machine.hpp"
+
+namespace teralimb::plan {
+
+/// A transform of 2^log points, truncated to its first `sixteenths` (9 to 16) sixteenths.
+struct Length {
+  unsigned log = 12;
+  unsigned sixteenths = 9;
+
+  [[nodiscard]] constexpr Word points() const { return Word{sixteenths} << (log - 4); }
+  [[nodiscard]] constexpr Length next() const {
+    return sixteenths == 16 ? Length{log + 1, 9} : Length{log, sixteenths + 1};
+  }
+};
+
+/// The shortest with at least so many points, if the primes allow one.
+std::optional<Length> length_for(Word points);
+
+/// The widest coefficient for which `multiplier` times a product is still exact.
+unsigned widest_bits(Word shorter_limbs, Word multiplier = 1);
+
+/// The shape that suits a transform held whole in the processor's memory.
+kernels::Matrix resident_matrix(const Length& length, unsigned bits, const Speed& speed);
+
+/// The shape of the one transform that holds a whole product, if there is one.
+std::optional<kernels::Matrix> resident_matrix(const Job& job, const Speed& speed);
+
+/// log2 of the length that `matrix` is truncated from.
+unsigned log_length(const kernels::Matrix& matrix);
+
+}  // namespace teralimb::plan

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/common/shapes.hpp"
+#include "storage/mover.hpp"
+#include "storage/store.hpp"
+#include "teralimb/options.hpp"
+#include "teralimb/report.hpp"
+
+namespace teralimb::plan {
+
+using kernels::Word;
+using storage::Tier;
+
+enum class Processor { gmp, cpu, gpu };
+
+/// The tier that a processor computes in.
+constexpr Tier home(Processor processor) {
+  return processor == Processor::gpu ? Tier::gpu : Tier::ram;
+}
+
+/// A product to plan. `a` is the longer operand, and neither is empty.
+struct Job {
+  Word a_limbs = 0;
+  Word b_limbs = 0;
+  bool square = false;
+  Tier a_tier = Tier::ram;
+  Tier b_tier = Tier::ram;
+  Tier product_tier = Tier::ram;
+
+  bool operator==(const Job&) const = default;
+};
+
+/// Every block of `a` times every block of `b`. Either `b` is one block, or all have one size. The
+/// memory strategy is the case of one block each.
+struct Blocks {
+  Word a_limbs = 0;
+  Word b_limbs = 0;
+  /// Each operand's first so many blocks are kept in RAM once read.
+  Word a_cached = 0;
+  Word b_cached = 0;
+  /// `b` is transformed for one prime at a time, which takes four planes in place of six.
+  bool prime_by_prime = false;
+
+  bool operator==(const Blocks&) const = default;
+};
+
+/// A stored row that is too long for memory, taken as a matrix of 2^levels rows.
+struct Nest {
+  unsigned levels = 0;
+  Word batch_columns = 0;
+
+  bool operator==(const Nest&) const = default;
+};
+
+/// One transform whose residues are stored, packed, between its sweeps.
+struct TwoPass {
+  Tier tier = Tier::file;
+  Word batch_columns = 0;
+  std::vector<Nest> nests;
+  /// Each row is copied to RAM for its nests, which then cost the disk nothing.
+  bool nests_in_ram = false;
+  /// Of the innermost rows.
+  Word batch_rows = 0;
+
+  bool operator==(const TwoPass&) const = default;
+};
+
+struct Plan {
+  Job job;
+  Processor processor = Processor::cpu;
+  Strategy strategy = Strategy::memory;
+  /// The whole transform, or that of one pair of blocks.
+  kernels::Matrix matrix;
+  Blocks blocks;
+  TwoPass two_pass;
+  unsigned threads = 1;
+  /// For each of the two directions, if anything moves.
+  storage::Mover::Settings movers;
+  bool moves = false;
+
+  Word arena_bytes = 0;
+  Usage usage;
+  double seconds = 0;
+
+  bool operator==(const Plan&) const = default;
+};
+
+constexpr Word product_limbs(const Job& job) { return job.a_limbs + job.b_limbs; }
+constexpr Word operands(const Job& job) { return job.square ? 1 : 2; }
+
+inline Word a_blocks(const Plan& plan) {
+  return kernels::ceil_div(plan.job.a_limbs, plan.blocks.a_limbs);
+}
+inline Word b_blocks(const Plan& plan) {
+  return kernels::ceil_div(plan.job.b_limbs, plan.blocks.b_limbs);
+}
+inline Word block_pairs(const Plan& plan) {
+  const Word count = a_blocks(plan);
+  return plan.job.square ? count * (count + 1) / 2 : count * b_blocks(plan);
+}
+/// Whether `b` is transformed once for all the blocks of `a`.
+inline bool reuses_b(const Plan& plan) { return a_blocks(plan) > 1 && b_blocks(plan) == 1; }
+/// Limbs that hold the running sum of a diagonal of block products.
+inline Word sum_limbs(const Plan& plan) {
+  return plan.blocks.a_limbs + plan.blocks.b_limbs + (b_blocks(plan) > 1 ? 1 : 0);
+}
+
+}  // namespace teralimb::plan

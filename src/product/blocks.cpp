@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "src/plan/layout.hpp"
+#include "src/product/block_source.hpp"
+#include "src/product/check.hpp"
+#include "src/product/resident.hpp"
+#include "src/product/strategies.hpp"
+
+namespace teralimb::product {
+namespace {
+
+using kernels::Limbs;
+using Kind = kernels::Factor::Kind;
+
+/// Block `a` of the first operand times block `b` of the second.
+struct Pair {
+  Word a = 0;
+  Word b = 0;
+
+  [[nodiscard]] Word diagonal() const { return a + b; }
+};
+
+/// Sums the block products diagonal by diagonal. Once a diagonal is summed its low block of limbs
+/// is final, so the product leaves in order and is written once.
+class BlockProduct {
+ public:
+  BlockProduct(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers)
+      : plan_(plan),
+        shop_(shop),
+        product_(numbers.product),
+        layout_(plan::blocks_layout(plan)),
+        resident_{shop.kernels, plan.matrix, shop.at(layout_.a_planes), shop.at(layout_.b_planes),
+                  plan.blocks.prime_by_prime},
+        cache_(cache_store_bytes(plan) == 0
+                   ? nullptr
+                   : shop.allocate(storage::Tier::ram, cache_store_bytes(plan))),
+        a_source_(shop, numbers.a, plan.job.a_limbs, plan.blocks.a_limbs, plan.blocks.a_cached,
+                  cache_.get(), 0),
+        b_source_(shop, numbers.b, plan.job.b_limbs, plan.blocks.b_limbs, plan.blocks.b_cached,
+                  cache_.get(), plan.blocks.a_cached * plan.blocks.a_limbs * sizeof(Word)),
+        a_(shop, a_source_, direct(plan.job.a_tier), layout_.a),
+        b_(shop, plan.job.square ? a_source_ : b_source_, direct(plan.job.b_tier), layout_.b) {}
+
+  void run() {
+    shop_.kernels->bind({shop_.at(layout_.workspace), plan_.threads, shop_.stream});
+    const auto pairs = static_cast<double>(block_pairs(plan_));
+    double done = 0;
+    shop_.progress("read", 0);
+    prefetch({});
+    for (std::optional<Pair> pair = Pair{}; pair; ++done) {
+      const std::optional<Pair> next = after(*pair);
+      const Limbs a = a_.take(pair->a);
+      const Limbs b = is_square(*pair) ? a : b_.take(pair->b);
+      shop_.progress("multiply", done / pairs);
+      accumulate(*pair, a, b, next);
+      const bool ends_diagonal = !next || next->diagonal() != pair->diagonal();
+      const Limbs finished = ends_diagonal ? finished_limbs(pair->diagonal(), !next) : Limbs{};
+      gather_residues(*pair, a, b, finished);
+      if (ends_diagonal) save(pair->diagonal(), finished.limbs);
+      pair = next;
+    }
+    check_product(a_residue_.value(), (plan_.job.square ? a_residue_ : b_residue_).value(),
+                  product_residue_.value());
+    if (!direct(plan_.job.product_tier)) shop_.progress("write", 1 - 0.5 / (pairs + 1));
+    for (storage::Mover::Transfer& transfer : saves_) transfer.wait();
+  }
+
+ private:
+  [[nodiscard]] bool direct(storage::Tier tier) const { return tier == home(plan_.processor); }
+  [[nodiscard]] bool is_square(Pair pair) const { return plan_.job.square && pair.a == pair.b; }
+
+  [[nodiscard]] Pair first_on(Word diagonal) const {
+    const Word a = std::min(diagonal, a_blocks(plan_) - 1);
+    return {a, diagonal - a};
+  }
+
+  /// A square takes only the pairs with a >= b.
+  [[nodiscard]] std::optional<Pair> after(Pair pair) const {
+    const Word last_b = plan_.job.square ? pair.diagonal() / 2 : b_blocks(plan_) - 1;
+    if (pair.a > 0 && pair.b < last_b) return Pair{pair.a - 1, pair.b + 1};
+    const Pair next = first_on(pair.diagonal() + 1);
+    return next.b < b_blocks(plan_) ? std::optional(next) : std::nullopt;
+  }
+
+  void prefetch(Pair pair) {
+    for (Word block = std::max<Word>(pair.diagonal(), 1) - 1; block <= pair.diagonal() + 1;
+         ++block) {
+      a_source_.read_ahead(block);
+      b_source_.read_ahead(block);
+    }
+    a_.prefetch(pair.a);
+    if (!is_square(pair)) b_.prefetch(pair.b);
+  }
+
+  [[nodiscard]] Word first_limb(Word diagonal) const { return diagonal * plan_.blocks.a_limbs; }
+
+  [[nodiscard]] Limbs sum(Word diagonal) const {
+    const Word* data = direct(plan_.job.product_tier)
+                           ? reinterpret_cast<Word*>(product_->address()) + first_limb(diagonal)
+                           : shop_.at(layout_.sum[diagonal % 2]);
+    return {data, std::min(sum_limbs(plan_), product_limbs(plan_.job) - first_limb(diagonal))};
+  }
+
+  [[nodiscard]] Limbs finished_limbs(Word diagonal, bool last) const {
+    return last ? sum(diagonal) : Limbs{sum(diagonal).data, plan_.blocks.a_limbs};
+  }
+
+  void accumulate(Pair pair, const Limbs& a, const Limbs& b, const std::optional<Pair>& next) {
+    const Word diagonal = pair.diagonal();
+    kernels::Merge merge;
+    merge.out = const_cast<Word*>(sum(diagonal).data);
+    merge.limbs = sum(diagonal).limbs;
+    merge.multiplier = plan_.job.square && !is_square(pair) ? 2 : 1;
+    if (pair.a != first_on(diagonal).a) {
+      merge.addend = sum(diagonal);
+    } else if (diagonal > 0) {
+      const Limbs before = sum(diagonal - 1);
+      merge.addend = {before.data + plan_.blocks.a_limbs, before.limbs - plan_.blocks.a_limbs};
+    }
+    if (next) prefetch(*next);
+    saves_[diagonal % 2].wait();
+
+    if (reuses_b(plan_) && diagonal == 0) resident_.transform(b);
+    const Kind kind = reuses_b(plan_) ? Kind::transformed : Kind::fresh;
+    resident_.multiply(a, b, is_square(pair) ? Kind::square : kind, merge);
+  }
+
+  /// Each block counts the first time that it is used. This also waits for the kernels.
+  void gather_residues(Pair pair, const Limbs& a, const Limbs& b, const Limbs& finished) {
+    const std::array<Limbs, 3> sets = {pair.b == 0 ? a : Limbs{},
+                                       pair.a == 0 && !plan_.job.square ? b : Limbs{}, finished};
+    std::array<Word, 3> residues{};
+    shop_.kernels->residues(sets, residues);
+    a_residue_.add(residues[0], a_source_.first_limb(pair.a));
+    b_residue_.add(residues[1], b_source_.first_limb(pair.b));
+    product_residue_.add(residues[2], first_limb(pair.diagonal()));
+  }
+
+  void save(Word diagonal, Word limbs) {
+    if (direct(plan_.job.product_tier)) return;
+    const Word bytes = limbs * sizeof(Word);
+    shop_.saves->copy({shop_.arena, layout_.sum[diagonal % 2], bytes},
+                      {product_, first_limb(diagonal) * sizeof(Word), bytes}, saves_[diagonal % 2]);
+  }
+
+  const plan::Plan& plan_;
+  const Workshop& shop_;
+  storage::Store* product_;
+  plan::BlocksLayout layout_;
+  Resident resident_;
+  std::unique_ptr<storage::Store> cache_;
+  BlockSource a_source_;
+  BlockSource b_source_;
+  BlockStage a_;
+  BlockStage b_;
+  std::array<storage::Mover::Transfer, 2> saves_;
+  Residue a_residue_;
+  Residue b_residue_;
+  Residue product_residue_;
+};
+
+}  // namespace
+
+void multiply_by_blocks(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers) {
+  BlockProduct(plan, shop, numbers).run();
+}
+
+}  // namespace teralimb::product

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "kernels/kernels.hpp"
+#include "src/plan/plan.hpp"
+#include "storage/mover.hpp"
+#include "storage/store.hpp"
+
+namespace teralimb::product {
+
+using kernels::Word;
+
+/// All that a plan is carried out with.
+struct Workshop {
+  /// Null for GMP.
+  kernels::Kernels* kernels = nullptr;
+  /// The plan's `arena_bytes` in the processor's memory.
+  storage::Store* arena = nullptr;
+  void* stream = nullptr;
+  /// If the plan moves anything. Loads have a mover to themselves, so that they never queue
+  /// behind a slow disk.
+  storage::Mover* loads = nullptr;
+  storage::Mover* saves = nullptr;
+  /// Makes the plan's other stores.
+  std::function<std::unique_ptr<storage::Store>(storage::Tier, Word bytes)> allocate;
+  /// Told before each batch which phase it belongs to and how much of the product is done.
+  std::function<void(std::string_view phase, double fraction)> progress;
+
+  [[nodiscard]] Word* at(Word offset) const {
+    return reinterpret_cast<Word*>(arena->address() + offset);
+  }
+};
+
+/// The stores of a job's numbers. `b` is `a` for a square.
+struct Numbers {
+  storage::Store* a = nullptr;
+  storage::Store* b = nullptr;
+  storage::Store* product = nullptr;
+};
+
+/// Computes the product. Unless it is GMP's, it is checked, and a wrong one throws.
+void multiply(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers);
+
+}  // namespace teralimb::product

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "src/product/product.hpp"
+
+namespace teralimb::product {
+
+void multiply_by_gmp(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers);
+
+/// The memory strategy is this with one block each.
+void multiply_by_blocks(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers);
+
+void multiply_in_two_passes(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers);
+
+}  // namespace teralimb::product

@@ -1,0 +1,226 @@
+#include <gmp.h>
+
+#include <array>
+#include <vector>
+
+#include "src/plan/length.hpp"
+#include "src/product/check.hpp"
+#include "src/product/pipeline.hpp"
+#include "src/product/stored_rows.hpp"
+#include "src/product/strategies.hpp"
+
+namespace teralimb::product {
+namespace {
+
+using kernels::kCarryLimbs;
+using kernels::kPrimes;
+using storage::View;
+using Transfer = storage::Mover::Transfer;
+
+/// The three sweeps, batch by batch, over residues that are stored in between.
+class TwoPassProduct {
+ public:
+  TwoPassProduct(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers)
+      : plan_(plan),
+        matrix_(plan.matrix),
+        shop_(shop),
+        kernels_(*shop.kernels),
+        numbers_(numbers),
+        residues_(shop.allocate(plan.two_pass.tier, residue_store_bytes(plan))),
+        nest_store_(plan.two_pass.nests_in_ram
+                        ? shop.allocate(storage::Tier::ram, nest_store_bytes(plan))
+                        : nullptr),
+        settle_store_(shop.allocate(storage::Tier::ram, settle_store_bytes(plan))) {}
+
+  void run() {
+    kernels_.bind({shop_.at(plan::split_layout(plan_).workspace), plan_.threads, shop_.stream});
+    const Word a = forward_columns(numbers_.a, plan_.job.a_limbs, 0);
+    const Word b = plan_.job.square ? a : forward_columns(numbers_.b, plan_.job.b_limbs, 1);
+    convolve_rows();
+    Residue product = inverse_columns();
+    settle_carries(product);
+    check_product(a, b, product.value());
+  }
+
+ private:
+  /// Returns the operand's residue.
+  Word forward_columns(storage::Store* number, Word limbs, Word operand) {
+    const plan::SweepLayout layout = plan::split_layout(plan_);
+    Residue residue;
+    pipeline(
+        batches(),
+        [&](Word batch, Transfer& transfer) {
+          limbs_in(limbs, batch).for_each_view(number, [&](const View& view, Word before) {
+            gather(shop_, view, layout.in[batch % 2] + before * sizeof(Word), transfer);
+          });
+        },
+        [&](Word batch) {
+          const kernels::Matrix matrix = matrix_of(batch);
+          const Word points = coefficients(matrix);
+          const Word* in = shop_.at(layout.in[batch % 2]);
+          Word* planes = shop_.at(layout.planes);
+          advance("forward columns", kColumnBytes * points);
+          kernels_.split_columns({in, limbs_in(limbs, batch).limbs()}, matrix, {planes, points});
+          for (unsigned prime = 0; prime < kPrimes; ++prime) {
+            kernels_.pack(planes + prime * points, points, prime,
+                          shop_.at(layout.out[batch % 2] + prime * plan::packed_bytes(points)));
+          }
+          gather_residue(residue, in, limbs_in(limbs, batch));
+        },
+        [&](Word batch, Transfer& transfer) {
+          const Word bytes = plan::packed_bytes(coefficients(matrix_of(batch)));
+          for (unsigned prime = 0; prime < kPrimes; ++prime) {
+            scatter(shop_, layout.out[batch % 2] + prime * bytes,
+                    stored(operand, prime).view(range(batch)), transfer);
+          }
+        });
+    return residue.value();
+  }
+
+  void convolve_rows() {
+    for (unsigned prime = 0; prime < kPrimes; ++prime) {
+      const StoredRows rows(plan_, shop_, nest_store_.get(), prime,
+                            [&](Word points) { advance("convolve rows", row_bytes() * points); });
+      rows.convolve(stored(0, prime), stored(1, prime));
+    }
+  }
+
+  /// Batches go left to right with a carry for each row, and leave the last ones in RAM. Returns
+  /// the residue of the limbs written.
+  Residue inverse_columns() {
+    const plan::SweepLayout layout = plan::merge_layout(plan_);
+    const Word limbs = product_limbs(plan_.job);
+    Residue residue;
+    pipeline(
+        batches(),
+        [&](Word batch, Transfer& transfer) {
+          const Word bytes = plan::packed_bytes(coefficients(matrix_of(batch)));
+          for (unsigned prime = 0; prime < kPrimes; ++prime) {
+            gather(shop_, stored(0, prime).view(range(batch)), layout.in[batch % 2] + prime * bytes,
+                   transfer);
+          }
+        },
+        [&](Word batch) {
+          const kernels::Matrix matrix = matrix_of(batch);
+          const Word points = coefficients(matrix);
+          Word* planes = shop_.at(layout.planes);
+          advance("inverse columns", kColumnBytes * points);
+          for (unsigned prime = 0; prime < kPrimes; ++prime) {
+            kernels_.unpack(shop_.at(layout.in[batch % 2] + prime * plan::packed_bytes(points)),
+                            points, prime, planes + prime * points);
+          }
+          kernels::Merge merge;
+          merge.log_length = plan::log_length(matrix_);
+          merge.segment_coefficients = matrix.columns;
+          merge.out = shop_.at(layout.out[batch % 2]);
+          merge.limbs = merge.stride = limbs_in(limbs, batch).run_limbs;
+          merge.carries_in = batch == 0 ? nullptr : shop_.at(layout.carries[batch % 2]);
+          merge.carries_out = shop_.at(layout.carries[(batch + 1) % 2]);
+          kernels_.merge_columns({planes, points}, matrix, merge);
+          gather_residue(residue, merge.out, limbs_in(limbs, batch));
+        },
+        [&](Word batch, Transfer& transfer) {
+          limbs_in(limbs, batch)
+              .for_each_view(numbers_.product, [&](const View& view, Word before) {
+                scatter(shop_, layout.out[batch % 2] + before * sizeof(Word), view, transfer);
+              });
+        });
+    shop_.saves->copy({shop_.arena, layout.carries[batches() % 2], carries_bytes()},
+                      {settle_store_.get(), 0, carries_bytes()});
+    return residue;
+  }
+
+  /// Adds each row's carry to the head of the next, reading on only while it ripples.
+  void settle_carries(Residue& residue) {
+    advance("settle carries", 0);
+    const Word limbs = product_limbs(plan_.job);
+    const Word row_limbs = matrix_.columns / 64 * matrix_.bits;
+    auto* carries = reinterpret_cast<Word*>(settle_store_->address());
+    Word* piece = carries + matrix_.rows * kCarryLimbs;
+    const Word most_limbs = (settle_store_->bytes() - carries_bytes()) / sizeof(Word);
+    for (Word row = 0; row + 1 < matrix_.rows; ++row) {
+      std::array<Word, kCarryLimbs> carry = {carries[row * kCarryLimbs],
+                                             carries[row * kCarryLimbs + 1]};
+      Word count = 4;
+      for (Word at = (row + 1) * row_limbs; at < limbs && (carry[0] | carry[1]) != 0;) {
+        count = std::min(count, limbs - at);
+        const auto size = static_cast<mp_size_t>(count);
+        const View stored_piece{numbers_.product, at * sizeof(Word), count * sizeof(Word)};
+        const View held_piece{settle_store_.get(), carries_bytes(), count * sizeof(Word)};
+        shop_.loads->copy(stored_piece, held_piece);
+        residue.subtract(mpn_mod_1(piece, size, kernels::kCheckPrime), at);
+        carry = {mpn_add(piece, piece, size, carry.data(), std::min<mp_size_t>(size, kCarryLimbs)),
+                 0};
+        residue.add(mpn_mod_1(piece, size, kernels::kCheckPrime), at);
+        shop_.saves->copy(held_piece, stored_piece);
+        at += count;
+        count = std::min(count * 8, most_limbs);
+      }
+    }
+  }
+
+  /// This also waits for the kernels.
+  void gather_residue(Residue& residue, const Word* data, const LimbBatch& batch) {
+    const std::array<kernels::Limbs, 2> sets = {
+        {{data, batch.run_limbs, batch.run_limbs, batch.whole_runs},
+         {data + batch.whole_runs * batch.run_limbs, batch.last_limbs}}};
+    run_residues_.resize(batch.whole_runs + 1);
+    kernels_.residues(sets, run_residues_);
+    const Word row_weight = kernels::limb_weight(batch.row_limbs);
+    Word sum = 0;
+    for (Word row = run_residues_.size(); row-- != 0;) {
+      sum = kernels::check_multiply_add(sum, row_weight, run_residues_[row]);
+    }
+    residue.add(sum, batch.first_limb);
+  }
+
+  // Progress is counted in bytes moved, roughly, for each point.
+  static constexpr Word kColumnBytes = 24;
+  [[nodiscard]] Word row_bytes() const {
+    return 6 * (operands(plan_.job) + 1) * (2 * plan_.two_pass.nests.size() + 1);
+  }
+
+  void advance(std::string_view phase, Word bytes) {
+    const Word total = (operands(plan_.job) + 1) * kColumnBytes + kPrimes * row_bytes();
+    shop_.progress(phase, static_cast<double>(bytes_done_) /
+                              static_cast<double>(total * coefficients(matrix_)));
+    bytes_done_ += bytes;
+  }
+
+  [[nodiscard]] Word batches() const {
+    return kernels::ceil_div(matrix_.columns, plan_.two_pass.batch_columns);
+  }
+  [[nodiscard]] Columns range(Word batch) const {
+    return Columns::batch(batch, plan_.two_pass.batch_columns, matrix_.columns);
+  }
+  [[nodiscard]] kernels::Matrix matrix_of(Word batch) const {
+    return {matrix_.rows, range(batch).count, matrix_.bits};
+  }
+  [[nodiscard]] LimbBatch limbs_in(Word limbs, Word batch) const {
+    return {limbs, matrix_, range(batch)};
+  }
+  [[nodiscard]] PackedMatrix stored(Word operand, unsigned prime) const {
+    const PackedMatrix all{residues_.get(), 0, 0, matrix_.columns};
+    return all.part((operand * kPrimes + prime) * matrix_.rows, matrix_.rows);
+  }
+  [[nodiscard]] Word carries_bytes() const { return matrix_.rows * kCarryLimbs * sizeof(Word); }
+
+  const plan::Plan& plan_;
+  const kernels::Matrix& matrix_;
+  const Workshop& shop_;
+  kernels::Kernels& kernels_;
+  Numbers numbers_;
+  std::unique_ptr<storage::Store> residues_;
+  std::unique_ptr<storage::Store> nest_store_;
+  std::unique_ptr<storage::Store> settle_store_;
+  std::vector<Word> run_residues_;
+  Word bytes_done_ = 0;
+};
+
+}  // namespace
+
+void multiply_in_two_passes(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers) {
+  TwoPassProduct(plan, shop, numbers).run();
+}
+
+}  // namespace teralimb::product
