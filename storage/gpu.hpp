@@ -29,6 +29,9 @@ std::uint64_t free_gpu_bytes();
 /// Whether `address` is memory of the first GPU.
 bool is_gpu_address(const void* address);
 
+/// The calling thread's own `cudaStream_t`. Unlike the default stream, it runs beside the movers'.
+void* thread_stream();
+
 /// Returns when the work queued on a `cudaStream_t` is done.
 void finish_stream(void* stream);
 

@@ -129,6 +129,8 @@ bool is_gpu_address(const void* address) {
          attributes.type == cudaMemoryTypeDevice && attributes.device == 0;
 }
 
+void* thread_stream() { return cudaStreamPerThread; }
+
 void finish_stream(void* stream) {
   const OnFirstGpu scope;
   check(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)), "finish a CUDA stream");

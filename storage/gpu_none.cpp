@@ -20,6 +20,7 @@ const GpuList& find_gpus() {
 
 std::uint64_t free_gpu_bytes() { refuse(); }
 bool is_gpu_address(const void*) { return false; }
+void* thread_stream() { refuse(); }
 void finish_stream(void*) { refuse(); }
 
 namespace gpu_calls {

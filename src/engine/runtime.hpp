@@ -5,6 +5,9 @@
 #include <memory>
 #include <mutex>
 
+#include "src/engine/holdings.hpp"
+#include "src/engine/selector.hpp"
+#include "src/engine/stopwatch.hpp"
 #include "storage/budget.hpp"
 #include "storage/file.hpp"
 #include "storage/scratch.hpp"
@@ -36,19 +39,26 @@ struct Sketch {
 /// What stands behind an `Engine`: the budgets, the back ends and their memory.
 class Runtime {
  public:
+  using OnProgress = std::function<void(const Progress&)>;
+
+  explicit Runtime(const Options& options, const plan::Profile& profile = {});
+
   static Runtime& of(Engine& engine) { return *engine.runtime_; }
 
-  /// Hold this throughout an operation; every other member needs it.
-  [[nodiscard]] std::unique_lock<std::mutex> take_turn();
+  /// These two never change, and need no turn. The options have every default filled in, but for
+  /// `gpu_memory`.
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const plan::Profile& profile() const { return profile_; }
 
-  /// With every default filled in, but for `gpu_memory`.
-  [[nodiscard]] const Options& options() const;
-  [[nodiscard]] storage::Budget& ram();
-  [[nodiscard]] storage::Scratch& scratch();
-  [[nodiscard]] storage::Traffic& traffic();
+  /// Hold this throughout an operation; every member below needs it.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn() { return std::unique_lock(mutex_); }
+
+  [[nodiscard]] storage::Budget& ram() { return ram_; }
+  [[nodiscard]] storage::Scratch& scratch() { return scratch_; }
+  [[nodiscard]] storage::Traffic& traffic() { return traffic_; }
 
   /// Gives back the working memory kept from earlier products.
-  void release_memory();
+  void release_memory() { holdings_.release(); }
 
   /// Throws what `multiply` would for want of RAM, GPU memory or scratch. The planned usage leaves
   /// out what the sketch reserves.
@@ -58,8 +68,38 @@ class Runtime {
   /// is a square. Its progress runs from 0 to 1. The measured peaks count what the caller holds,
   /// and the traffic is this call's alone.
   Report multiply(storage::Store& product, const Number& a, const Number& b,
-                  const std::function<void(const Progress&)>& progress);
+                  const OnProgress& progress);
+
+  /// The same without the report, and after the work queued on `stream`.
+  void compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
+               GpuStream stream);
+
+  [[nodiscard]] Report last_report() const;
+
+ private:
+  [[nodiscard]] std::uint64_t callers_ram_bytes() const {
+    return ram_.used_bytes() - holdings_.ram_bytes();
+  }
+  [[nodiscard]] Report report_of(const plan::Plan& plan) const;
+  void carry_out(const plan::Plan& plan, const product::Numbers& numbers,
+                 const OnProgress& progress, GpuStream stream);
+
+  Options options_;
+  plan::Profile profile_;
+  std::mutex mutex_;
+  storage::Budget ram_;
+  storage::Traffic traffic_;
+  storage::Scratch scratch_;
+  Selector selector_;
+  Holdings holdings_;
+
+  plan::Plan last_plan_;
+  Usage last_usage_;
+  Stopwatch stopwatch_;
 };
+
+/// Sets `bytes` of a store in any tier to zero, less any past its end.
+void zero(storage::Store& store, std::uint64_t offset, std::uint64_t bytes);
 
 /// The budgets that `Options::memory` and `Options::gpu_memory` of 0 stand for.
 std::uint64_t default_ram_bytes();

@@ -1,0 +1,64 @@
+#include "src/engine/gpu_context.hpp"
+
+#include <algorithm>
+
+#include "src/engine/runtime.hpp"
+#include "storage/gpu.hpp"
+#include "storage/memory.hpp"
+
+namespace teralimb::engine {
+namespace {
+
+std::uint64_t budget_bytes(const Options& options) {
+  require_gpu();
+  if (options.gpu_memory == 0) return default_gpu_bytes();
+  // The driver needs a little of what it calls free for the kernels' code.
+  const std::uint64_t free = storage::free_gpu_bytes();
+  return std::min(options.gpu_memory, free - std::min<std::uint64_t>(free, 64 << 20));
+}
+
+Butterfly choose_butterfly(const Options& options, const plan::Profile& profile) {
+  if (options.butterfly != Butterfly::automatic) return options.butterfly;
+  if (profile.butterfly != Butterfly::automatic) return profile.butterfly;
+  return storage::find_gpus().gpus.front().fp32_per_fp64 <= 4 ? Butterfly::fp64
+                                                              : Butterfly::integer;
+}
+
+}  // namespace
+
+void require_gpu() {
+  const storage::GpuList& list = storage::find_gpus();
+  if (list.gpus.empty()) {
+    throw Error(ErrorCode::gpu, "there is no usable GPU: " + list.why_none + "; use --backend cpu");
+  }
+  if (list.gpus.front().compute_capability < 75) {
+    throw Error(ErrorCode::gpu, "there is no usable GPU: the " + list.gpus.front().name +
+                                    " is older than Turing; use --backend cpu");
+  }
+}
+
+std::uint64_t default_gpu_bytes() {
+  // The rest is for a desktop and for the caller's own allocations.
+  const std::uint64_t free = storage::free_gpu_bytes();
+  return free - std::clamp<std::uint64_t>(512 << 20, free / 10, free / 2);
+}
+
+GpuContext::GpuContext(const Options& options, const plan::Profile& profile)
+    : budget_("GPU memory", budget_bytes(options)),
+      butterfly_(choose_butterfly(options, profile)),
+      speed_(butterfly_ == profile.butterfly ? profile.gpu
+             : butterfly_ == Butterfly::fp64 ? plan::kFp64GpuSpeed
+                                             : plan::kIntegerGpuSpeed),
+      tuning_(profile.tuning) {}
+
+kernels::Kernels& GpuContext::kernels() {
+  if (!kernels_) {
+    if (!tables_) tables_ = storage::allocate_gpu(budget_, kernels::cuda::kTableBytes);
+    kernels_ = butterfly_ == Butterfly::fp64
+                   ? kernels::cuda::make_fp64_kernels(tables_->address(), tuning_)
+                   : kernels::cuda::make_integer_kernels(tables_->address(), tuning_);
+  }
+  return *kernels_;
+}
+
+}  // namespace teralimb::engine

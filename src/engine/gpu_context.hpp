@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/kernels.hpp"
+#include "src/plan/profile.hpp"
+#include "storage/budget.hpp"
+#include "storage/store.hpp"
+#include "teralimb/options.hpp"
+
+namespace teralimb::engine {
+
+/// Throws, with the reason, unless there is a GPU that the kernels run on.
+void require_gpu();
+
+/// A started GPU: its budget, its kernels and their tables.
+class GpuContext {
+ public:
+  GpuContext(const Options& options, const plan::Profile& profile);
+
+  [[nodiscard]] storage::Budget& budget() { return budget_; }
+  [[nodiscard]] Butterfly butterfly() const { return butterfly_; }
+  [[nodiscard]] const plan::Speed& speed() const { return speed_; }
+
+  /// Made on first use, so that a budget too small for the tables is the planner's to refuse.
+  kernels::Kernels& kernels();
+
+ private:
+  storage::Budget budget_;
+  Butterfly butterfly_;
+  plan::Speed speed_;
+  kernels::cuda::Tuning tuning_;
+  std::unique_ptr<storage::Store> tables_;
+  std::unique_ptr<kernels::Kernels> kernels_;
+};
+
+}  // namespace teralimb::engine

@@ -1,0 +1,174 @@
+#include "src/engine/runtime.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "src/plan/planner.hpp"
+#include "storage/gpu.hpp"
+#include "storage/memory.hpp"
+#include "storage/system.hpp"
+
+namespace teralimb::engine {
+namespace {
+
+using plan::Processor;
+using storage::Tier;
+
+Options with_defaults(Options options) {
+  if (options.backend == Backend::cuda) require_gpu();
+  if (options.memory == 0) options.memory = default_ram_bytes();
+  if (options.threads == 0) options.threads = storage::available_threads();
+  if (!options.allow_scratch) {
+    options.scratch.clear();
+  } else if (options.scratch.empty()) {
+    // A folder that the user never named must not fail a product that needs none.
+    try {
+      storage::Traffic unused;
+      options.scratch = storage::Scratch({storage::default_scratch_folder()}, unused).folders();
+    } catch (const Error&) {
+      options.allow_scratch = false;
+    }
+  }
+  return options;
+}
+
+/// Kernels read whole limbs, so a store that ends short of them is staged like a file.
+Tier tier_of(const storage::Store& store, std::uint64_t limbs) {
+  return store.bytes() / sizeof(std::uint64_t) < limbs ? Tier::file : store.tier();
+}
+
+/// What a product by zero, which has no plan, reports.
+plan::Plan empty_plan() {
+  plan::Plan plan;
+  plan.processor = Processor::gmp;
+  return plan;
+}
+
+}  // namespace
+
+std::uint64_t default_ram_bytes() { return storage::available_ram_bytes() / 4 * 3; }
+
+void zero(storage::Store& store, std::uint64_t offset, std::uint64_t bytes) {
+  static std::array<std::byte, 256 << 10> zeros;
+  for (const std::uint64_t end = std::min(store.bytes(), offset + bytes); offset < end;
+       offset += zeros.size()) {
+    store.write(offset,
+                std::span(zeros).first(std::min<std::uint64_t>(zeros.size(), end - offset)));
+  }
+}
+
+Runtime::Runtime(const Options& options, const plan::Profile& profile)
+    : options_(with_defaults(options)),
+      profile_(profile),
+      ram_("RAM", options_.memory),
+      scratch_(options_.scratch, traffic_),
+      selector_(options_, profile_, scratch_),
+      holdings_(ram_),
+      last_plan_(empty_plan()) {}
+
+Report Runtime::plan(const Sketch& sketch) {
+  plan::Job job{sketch.a_limbs, sketch.b_limbs, sketch.square,
+                sketch.a_tier,  sketch.b_tier,  sketch.product_tier};
+  if (job.a_limbs < job.b_limbs) {
+    std::swap(job.a_limbs, job.b_limbs);
+    std::swap(job.a_tier, job.b_tier);
+  }
+  if (job.b_limbs == 0) {
+    Report report = report_of(empty_plan());
+    if (job.product_tier == Tier::file)
+      report.planned.bytes_written = job.a_limbs * sizeof(std::uint64_t);
+    return report;
+  }
+  return report_of(selector_.select(
+      job, {callers_ram_bytes() + sketch.reserved_ram_bytes, sketch.reserved_scratch_bytes}));
+}
+
+Report Runtime::multiply(storage::Store& product, const Number& a, const Number& b,
+                         const OnProgress& progress) {
+  compute(product, a, b, progress, nullptr);
+  return last_report();
+}
+
+void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
+                      GpuStream stream) {
+  stopwatch_.start("prepare");
+  const std::uint64_t read_before = traffic_.bytes_read;
+  const std::uint64_t written_before = traffic_.bytes_written;
+  last_usage_ = {};
+  if (a.limbs < b.limbs) std::swap(a, b);
+
+  if (b.limbs == 0) {
+    last_plan_ = empty_plan();
+    if (product.tier() == Tier::gpu) storage::finish_stream(stream);
+    zero(product, 0, a.limbs * sizeof(std::uint64_t));
+  } else {
+    const plan::Job job{a.limbs,
+                        b.limbs,
+                        a.store == b.store && a.limbs == b.limbs,
+                        tier_of(*a.store, a.limbs),
+                        tier_of(*b.store, b.limbs),
+                        tier_of(product, a.limbs + b.limbs)};
+    last_plan_ = selector_.select(job, {callers_ram_bytes(), 0});
+    carry_out(last_plan_, {a.store, b.store, &product}, progress, stream);
+    selector_.spent(last_plan_);
+  }
+
+  last_usage_.bytes_read = traffic_.bytes_read - read_before;
+  last_usage_.bytes_written = traffic_.bytes_written - written_before;
+  stopwatch_.stop();
+  if (progress) progress({"done", 1});
+}
+
+void Runtime::carry_out(const plan::Plan& plan, const product::Numbers& numbers,
+                        const OnProgress& progress, GpuStream stream) {
+  GpuContext* gpu = plan.processor == Processor::gpu ? selector_.gpu() : nullptr;
+  product::Workshop shop = holdings_.equip(plan, gpu);
+  ram_.reset_peak();
+  scratch_.budget().reset_peak();
+  shop.stream = stream;
+  shop.allocate = [this, gpu](Tier tier, std::uint64_t bytes) {
+    return tier == Tier::file ? scratch_.create(bytes)
+                              : storage::allocate_ram(ram_, bytes, gpu != nullptr);
+  };
+  shop.progress = [this, &progress](std::string_view phase, double fraction) {
+    stopwatch_.enter(phase);
+    if (progress) progress({phase, fraction});
+  };
+
+  if (gpu != nullptr && plan.moves) {
+    // The movers' streams know nothing of the caller's.
+    if (numbers.product->tier() == Tier::gpu) storage::finish_stream(stream);
+    shop.stream = storage::thread_stream();
+  }
+  product::multiply(plan, shop, numbers);
+
+  last_usage_.memory = ram_.peak_bytes();
+  last_usage_.scratch = scratch_.budget().peak_bytes();
+  if (gpu != nullptr) last_usage_.gpu_memory = gpu->budget().used_bytes();
+}
+
+Report Runtime::report_of(const plan::Plan& plan) const {
+  constexpr std::array kBackends = {"gmp", "cpu", "cuda"};
+  constexpr std::array kStrategies = {"auto", "memory", "blocks", "two-pass"};
+  Report report;
+  report.backend = kBackends[static_cast<std::size_t>(plan.processor)];
+  report.strategy = kStrategies[static_cast<std::size_t>(plan.strategy)];
+  report.description = plan::describe(plan);
+  if (plan.processor == Processor::gpu) {
+    report.description += selector_.gpu()->butterfly() == Butterfly::fp64 ? "FP64" : "integer";
+    report.description += " butterflies on the " + storage::find_gpus().gpus.front().name + '\n';
+  }
+  report.predicted_seconds = plan.seconds;
+  report.planned = plan.usage;
+  return report;
+}
+
+Report Runtime::last_report() const {
+  Report report = report_of(last_plan_);
+  report.measured = last_usage_;
+  report.seconds = stopwatch_.phases();
+  return report;
+}
+
+}  // namespace teralimb::engine

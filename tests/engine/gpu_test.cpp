@@ -1,0 +1,62 @@
+#include <gtest/gtest.h>
+
+#include "teralimb/engine.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/gpu_limbs.hpp"
+
+namespace teralimb::test {
+namespace {
+
+using GpuEngine = NeedsGpu;
+
+TEST_F(GpuEngine, LimbsOnTheGpuEqualGmpWithEveryStrategy) {
+  for (const Strategy strategy : {Strategy::automatic, Strategy::blocks, Strategy::two_pass}) {
+    Options options;
+    options.strategy = strategy;
+    options.gpu_memory = 8 << 20;
+    Engine engine(options);
+    for (const Factors& factors : hard_factors(17)) {
+      SCOPED_TRACE(factors.name);
+      Number expected = reference_product(factors.a, factors.second());
+      expected.push_back(0);
+      const GpuLimbs a(factors.a);
+      const GpuLimbs b(factors.second());
+      const GpuLimbs product(Number(expected.size(), 0xa5));
+      engine.multiply_on_gpu(product.span(), a.span(), (factors.b.empty() ? a : b).span());
+      EXPECT_TRUE(same_limbs(product.download(), expected));
+      EXPECT_EQ(engine.last_report().backend, "cuda");
+    }
+  }
+}
+
+TEST_F(GpuEngine, AnEmptyOperandGivesZero) {
+  const GpuLimbs a(all_ones(5));
+  const GpuLimbs product(all_ones(5));
+  Engine().multiply_on_gpu(product.span(), a.span(), {});
+  EXPECT_EQ(product.download(), Number(5, 0));
+}
+
+TEST_F(GpuEngine, LimbsInRamAreRefused) {
+  const GpuLimbs a(all_ones(5));
+  Number product(10);
+  EXPECT_THAT([&] { Engine().multiply_on_gpu(product, a.span(), a.span()); },
+              fails_with(ErrorCode::invalid_argument, "the product is not in the GPU's memory"));
+}
+
+TEST_F(GpuEngine, RowsTooLongForTheGpuNestInRam) {
+  Options options;
+  options.backend = Backend::cuda;
+  options.strategy = Strategy::two_pass;
+  options.gpu_memory = 3 << 20;
+  Engine engine(options);
+  std::mt19937_64 random(1);
+  const Number a = random_limbs(1 << 21, random);
+  const Number b = long_runs(1 << 21, random);
+  Number product(a.size() + b.size());
+  engine.multiply(product, a, b);
+  EXPECT_TRUE(same_limbs(product, reference_product(a, b)));
+  EXPECT_THAT(engine.last_report().description, testing::HasSubstr("columns, in RAM"));
+}
+
+}  // namespace
+}  // namespace teralimb::test
