@@ -1,0 +1,5 @@
+foreach(example multiply benchmark)
+  add_executable(example_${example} ${example}.cpp)
+  target_link_libraries(example_${example} PRIVATE teralimb::teralimb teralimb_flags)
+  add_test(NAME Example.${example} COMMAND example_${example})
+endforeach()

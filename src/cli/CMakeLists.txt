@@ -1,0 +1,16 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+# What the tests can reach without running the program.
+add_library(teralimb_cli_text STATIC plot.cpp progress_bar.cpp quantities.cpp)
+target_include_directories(teralimb_cli_text PUBLIC ${PROJECT_SOURCE_DIR}
+                                                    ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(teralimb_cli_text PRIVATE teralimb_flags)
+
+add_executable(teralimb_cli arguments.cpp bench_command.cpp file_commands.cpp info_command.cpp
+                            json.cpp main.cpp signals.cpp text_file.cpp)
+set_target_properties(teralimb_cli PROPERTIES OUTPUT_NAME teralimb)
+target_link_libraries(teralimb_cli PRIVATE teralimb::teralimb teralimb_cli_text teralimb_flags
+                                           CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Parsing takes no time to run, and optimising it takes long.
+set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -1,0 +1,10 @@
+#include "src/bench/cufft_baseline.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::bench {
+
+std::unique_ptr<CufftBaseline> make_cufft_baseline(std::uint64_t /*limbs*/) {
+  throw Error(ErrorCode::gpu, "this build was made without cuFFT's header");
+}
+
+}  // namespace teralimb::bench

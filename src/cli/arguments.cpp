@@ -1,0 +1,250 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include "src/cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cctype>
+#include <functional>
+#include <iostream>
+#include <utility>
+#include <vector>
+
+#include "src/cli/commands.hpp"
+#include "src/cli/quantities.hpp"
+#include "teralimb/error.hpp"
+#include "teralimb/system.hpp"
+
+namespace teralimb::cli {
+namespace {
+
+constexpr const char* kCommonGroup = "Options for every command";
+constexpr std::uint64_t kMaxThreads = 4096;
+constexpr std::uint64_t kMaxPerDoubling = 1024;
+
+using Setter = std::function<void(const std::string&)>;
+
+[[noreturn]] void reject(const std::string& cause) {
+  throw Error(ErrorCode::invalid_argument, cause);
+}
+
+/// An option or a positional with one value. The last one given counts.
+CLI::Option* add(CLI::App& app, const std::string& name, const std::string& value_name,
+                 const std::string& help, const Setter& set) {
+  const auto set_or_explain = [name, set](const CLI::results_t& values) {
+    try {
+      for (const std::string& value : values) set(value);
+    } catch (const Error& error) {
+      reject(name + ": " + error.what());
+    }
+    return true;
+  };
+  return app.add_option(name, set_or_explain, help)->type_name(value_name)->take_last();
+}
+
+CLI::Option* make_common(CLI::Option* option) {
+  std::string variable = "TERALIMB_" + option->get_lnames().front();
+  for (char& letter : variable) {
+    letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
+  }
+  return option->envname(variable)->group(kCommonGroup);
+}
+
+Setter path_into(std::filesystem::path& path) {
+  return [&path](const std::string& text) {
+    if (text.empty()) reject("the path is empty");
+    path = text;
+  };
+}
+
+Setter budget_into(std::uint64_t& bytes) {
+  return [&bytes](const std::string& text) {
+    bytes = parse_bytes(text);
+    if (bytes == 0) reject("a budget of 0 allows nothing; leave the option out for the default");
+  };
+}
+
+std::uint64_t parse_count_up_to(const std::string& text, std::uint64_t most) {
+  const std::uint64_t count = parse_count(text);
+  if (count == 0 || count > most) reject("it must be from 1 to " + std::to_string(most));
+  return count;
+}
+
+template <typename Enum>
+void add_choice(CLI::App& app, const std::string& name, const std::string& help, Enum& choice,
+                const std::vector<std::pair<std::string, Enum>>& choices) {
+  std::string names;
+  for (const auto& entry : choices) names += (names.empty() ? "" : "|") + entry.first;
+  make_common(add(app, name, names, help, [&choice, choices, names](const std::string& text) {
+    const auto found = std::find_if(choices.begin(), choices.end(),
+                                    [&](const auto& entry) { return entry.first == text; });
+    if (found == choices.end()) reject("'" + text + "' is not one of " + names);
+    choice = found->second;
+  }));
+}
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+    parts.push_back(text.substr(start, text.find(separator, start) - start));
+  }
+  return parts;
+}
+
+void add_scratch(Options& options, const std::string& text) {
+  std::error_code failure;
+  const bool is_one_folder = std::filesystem::is_directory(text, failure);
+  for (const std::string& folder : is_one_folder ? std::vector{text} : split(text, ':')) {
+    if (folder.empty()) reject("the path is empty");
+    if (folder == "none") {
+      options.allow_scratch = false;
+    } else {
+      options.scratch.emplace_back(folder);
+    }
+  }
+  if (!options.allow_scratch && !options.scratch.empty()) reject("'none' cannot go with a folder");
+}
+
+void add_common_options(CLI::App& app, Arguments& arguments) {
+  Options& options = arguments.options;
+  make_common(add(app, "--memory", "SIZE", "Most RAM to use; default a safe share of what is free",
+                  budget_into(options.memory)));
+  make_common(
+      add(app, "--gpu-memory", "SIZE", "The same for the GPU", budget_into(options.gpu_memory)));
+  make_common(add(app, "--scratch", "DIR|none", "Where scratch files go; repeat it to stripe them",
+                  [&](const std::string& text) { add_scratch(options, text); }))
+      ->take_all();
+  add_choice(app, "--backend", "What does the arithmetic", options.backend,
+             {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}});
+  make_common(add(app, "--threads", "N", "Most CPU threads; default all", [&](const auto& text) {
+    options.threads = static_cast<unsigned>(parse_count_up_to(text, kMaxThreads));
+  }));
+  add_choice(app, "--strategy", "How to cross the outermost memory boundary", options.strategy,
+             {{"auto", Strategy::automatic},
+              {"memory", Strategy::memory},
+              {"blocks", Strategy::blocks},
+              {"two-pass", Strategy::two_pass}});
+  add_choice(
+      app, "--butterfly", "The GPU's modular arithmetic", options.butterfly,
+      {{"auto", Butterfly::automatic}, {"fp64", Butterfly::fp64}, {"integer", Butterfly::integer}});
+  make_common(add(app, "--input-format", "FORMAT", "bin, bin-be or hex, whatever the extension",
+                  [&](const std::string& text) { arguments.input_format = text; }));
+  make_common(add(app, "--output-format", "FORMAT", "The same for the output",
+                  [&](const std::string& text) { arguments.output_format = text; }));
+  make_common(app.add_flag("--dry-run", arguments.dry_run, "Print the plan and stop"));
+  make_common(add(app, "--report", "FILE", "Write the plan and the measured figures as JSON",
+                  path_into(arguments.report)));
+  make_common(app.add_flag("-q,--quiet", arguments.quiet, "No progress or summary"));
+}
+
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help,
+                      Arguments& arguments, void (*command)(const Arguments&)) {
+  return *parent.add_subcommand(name, help)->callback([&arguments, command] {
+    arguments.command = command;
+  });
+}
+
+void add_file_commands(CLI::App& app, Arguments& arguments) {
+  CLI::App& mul = add_command(app, "mul", "Multiply two number files", arguments, run_mul);
+  CLI::App& verify =
+      add_command(app, "verify", "Check a product in one read of each file", arguments, run_verify);
+  CLI::App& random = add_command(app, "random", "Write a random number", arguments, run_random);
+
+  for (CLI::App* command : {&mul, &verify}) {
+    add(*command, "A", "FILE", "One operand", path_into(arguments.a))->required();
+    add(*command, "B", "FILE", "The other; the same file for a square", path_into(arguments.b))
+        ->required();
+  }
+  add(verify, "PRODUCT", "FILE", "What should be A times B", path_into(arguments.result))
+      ->required();
+  add(random, "SIZE", "SIZE", "Its size in bytes, such as 512M", [&](const std::string& text) {
+    arguments.random_bytes = parse_bytes(text);
+  })->required();
+  for (CLI::App* command : {&mul, &random}) {
+    add(*command, "-o,--output", "FILE", "Where the result goes", path_into(arguments.result))
+        ->required();
+  }
+  add(random, "--seed", "N", "The same seed gives the same number; default a new one",
+      [&](const std::string& text) { arguments.seed = parse_count(text); });
+}
+
+/// The sizes can be worked out only once both of these are known.
+struct Sweep {
+  std::string sizes = "2^16..2^24";
+  unsigned per_doubling = 1;
+};
+
+void add_bench_commands(CLI::App& app, Arguments& arguments, Sweep& sweep) {
+  CLI::App& bench = *app.add_subcommand("bench", "Time operations by size")->require_subcommand(1);
+  CLI::App& mul = add_command(bench, "mul", "Time products", arguments, run_bench_mul);
+  BenchmarkSettings& settings = arguments.benchmark;
+
+  add(mul, "--sizes", "LIST", "Limbs per operand, as N or FIRST..LAST; default " + sweep.sizes,
+      [&](const std::string& text) { sweep.sizes = text; });
+  add(mul, "--per-doubling", "N", "Sizes for each doubling in a range; default 1",
+      [&](const std::string& text) {
+        sweep.per_doubling = static_cast<unsigned>(parse_count_up_to(text, kMaxPerDoubling));
+      });
+  add(mul, "--columns", "LIST", "What to time; default gpu,ram,gmp,cufft",
+      [&](const std::string& text) { settings.columns = split(text, ','); });
+  add(mul, "--gmp-limit", "N", "Skip GMP above this; default " + format_count(settings.gmp_limit),
+      [&](const std::string& text) { settings.gmp_limit = parse_count(text); });
+  add(mul, "--samples", "N",
+      "Fewest samples in a timing; default " + std::to_string(settings.min_samples),
+      [&](const std::string& text) { settings.min_samples = parse_count_up_to(text, 1'000'000); });
+  mul.add_option("--seconds", settings.min_seconds,
+                 "Least time for a timing; default " + format_fixed(settings.min_seconds, 1))
+      ->type_name("S")
+      ->check(CLI::Range(0.0, 3600.0).description(""));
+  add(mul, "--csv", "FILE", "Also write the timings as CSV", path_into(arguments.csv));
+  add(mul, "--json", "FILE", "Also write them as JSON", path_into(arguments.json));
+  add(mul, "--plot", "FILE.svg", "Also plot them", path_into(arguments.plot));
+}
+
+/// Shows the common options in a command's help too.
+void print_help(const CLI::App& app) {
+  std::cout << app.help();
+  if (app.get_subcommands().empty()) return;
+  const auto is_common = [](const CLI::Option* option) {
+    return option->get_group() == kCommonGroup;
+  };
+  std::cout
+      << CLI::Formatter().make_group(kCommonGroup, false, app.get_options(is_common)).substr(1);
+}
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  Sweep sweep;
+  CLI::App app("Exact arithmetic on integers too big for memory.", "teralimb");
+  app.set_version_flag("--version", "teralimb " + std::string(version()));
+  app.fallthrough()->require_subcommand(0, 1);
+  add_common_options(app, arguments);
+  add_file_commands(app, arguments);
+  add_command(app, "info", "Show the hardware and the defaults that follow from it", arguments,
+              run_info);
+  add_bench_commands(app, arguments, sweep);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    print_help(app);
+    return std::nullopt;
+  } catch (const CLI::CallForVersion& request) {
+    std::cout << request.what() << '\n';
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
+    reject(std::string(error.what()) + "; see 'teralimb " + command + "--help'");
+  }
+  if (arguments.command == nullptr) {
+    std::cerr << app.help();
+    reject("name a command");
+  }
+  arguments.benchmark.sizes = parse_sizes(sweep.sizes, sweep.per_doubling);
+  return arguments;
+}
+
+}  // namespace teralimb::cli

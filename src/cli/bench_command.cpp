@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+#include <map>
+#include <sstream>
+
+#include "src/cli/commands.hpp"
+#include "src/cli/json.hpp"
+#include "src/cli/plot.hpp"
+#include "src/cli/quantities.hpp"
+#include "src/cli/text_file.hpp"
+#include "teralimb/teralimb.hpp"
+
+namespace teralimb::cli {
+namespace {
+
+constexpr int kSizeWidth = 10;
+constexpr int kTimeWidth = 12;
+constexpr int kSpreadWidth = 7;
+constexpr int kBackendWidth = 5;
+
+/// The one column whose back end is chosen size by size.
+bool shows_backend(const Timing& timing) { return timing.column == "ram"; }
+
+void print_heading(const BenchmarkRow& row) {
+  std::cout << std::setw(kSizeWidth) << "limbs";
+  for (const Timing& timing : row.timings) {
+    std::cout << std::setw(kTimeWidth) << timing.column << std::setw(kSpreadWidth) << "spread";
+    if (shows_backend(timing)) std::cout << std::setw(kBackendWidth) << "on";
+  }
+  std::cout << '\n';
+}
+
+void print_row(const BenchmarkRow& row) {
+  std::cout << std::setw(kSizeWidth) << format_count(row.size);
+  for (const Timing& timing : row.timings) {
+    const bool ran = timing.samples != 0;
+    std::cout << std::setw(kTimeWidth) << (ran ? format_seconds(timing.median_seconds) : "n/a")
+              << std::setw(kSpreadWidth) << (ran ? format_fixed(100 * timing.spread, 1) + "%" : "");
+    if (shows_backend(timing)) std::cout << std::setw(kBackendWidth) << timing.backend;
+  }
+  if (!(std::cout << std::endl)) throw Error(ErrorCode::io, "cannot write to standard output");
+}
+
+void print_notes(const std::vector<BenchmarkRow>& rows, const std::string& hardware) {
+  const std::map<std::string, std::string> meanings = {
+      {"gpu", "operands and product in GPU memory"},
+      {"ram", "operands and product in pageable RAM, with any transfers"},
+      {"gmp", "GMP's mpn_mul on one thread"},
+      {"cufft", "FP64 convolution by cuFFT, without carries"}};
+  std::cerr << "\nMedians on " << hardware << ". Every product was checked.\n";
+  for (std::size_t column = 0; column < rows.front().timings.size(); ++column) {
+    const std::string& name = rows.front().timings[column].column;
+    const auto skipped = std::find_if(rows.begin(), rows.end(), [&](const BenchmarkRow& row) {
+      return row.timings[column].samples == 0;
+    });
+    std::cerr << name << ": " << meanings.at(name);
+    if (skipped != rows.end())
+      std::cerr << " (n/a: " << skipped->timings[column].why_not_run << ")";
+    std::cerr << '\n';
+  }
+}
+
+std::string benchmark_csv(const std::vector<BenchmarkRow>& rows) {
+  std::ostringstream csv;
+  csv << "operation,size,batch,column,backend,samples,median_seconds,min_seconds,max_seconds,"
+         "spread\n";
+  for (const BenchmarkRow& row : rows) {
+    for (const Timing& timing : row.timings) {
+      if (timing.samples == 0) continue;
+      csv << row.operation << ',' << row.size << ',' << row.batch << ',' << timing.column << ','
+          << timing.backend << ',' << timing.samples << ',' << timing.median_seconds << ','
+          << timing.min_seconds << ',' << timing.max_seconds << ',' << timing.spread << '\n';
+    }
+  }
+  return csv.str();
+}
+
+std::string describe_hardware(const SystemInfo& system) {
+  const bool uses_gpu = !system.gpus.empty() && system.options.backend != Backend::cpu;
+  const unsigned threads = system.options.threads;
+  return (uses_gpu ? system.gpus.front().name + " and " : "") + std::to_string(threads) +
+         (threads == 1 ? " CPU thread (" : " CPU threads (") + system.cpu_paths.front() + ")";
+}
+
+}  // namespace
+
+void run_bench_mul(const Arguments& arguments) {
+  if (arguments.dry_run || !arguments.report.empty()) {
+    throw Error(ErrorCode::invalid_argument,
+                "bench has no plan for --dry-run or --report to give; --json saves its timings");
+  }
+  for (const auto& path : {arguments.csv, arguments.json, arguments.plot}) require_writable(path);
+  const SystemInfo system = describe_system(arguments.options);
+
+  BenchmarkSettings settings = arguments.benchmark;
+  settings.on_row = [&](const BenchmarkRow& row) {
+    if (row.size == settings.sizes.front()) print_heading(row);
+    print_row(row);
+  };
+  const std::vector<BenchmarkRow> rows = benchmark_multiply(settings, arguments.options);
+
+  const std::string hardware = describe_hardware(system);
+  if (!arguments.quiet) print_notes(rows, hardware);
+  if (!arguments.csv.empty()) write_text(arguments.csv, benchmark_csv(rows));
+  if (!arguments.json.empty()) write_text(arguments.json, benchmark_json(rows, system));
+  if (!arguments.plot.empty())
+    write_text(arguments.plot, plot_svg(rows, "Products on " + hardware));
+}
+
+}  // namespace teralimb::cli

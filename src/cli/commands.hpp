@@ -1,0 +1,13 @@
+#pragma once
+
+#include "src/cli/arguments.hpp"
+
+namespace teralimb::cli {
+
+void run_mul(const Arguments& arguments);
+void run_verify(const Arguments& arguments);
+void run_random(const Arguments& arguments);
+void run_info(const Arguments& arguments);
+void run_bench_mul(const Arguments& arguments);
+
+}  // namespace teralimb::cli

@@ -1,0 +1,79 @@
+#include "src/cli/json.hpp"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace teralimb::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// From /proc, because getrusage also counts the parent's memory from before the exec.
+Json peak_resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::uint64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:" && status >> kibibytes) return kibibytes * 1024;
+  }
+  return nullptr;
+}
+
+Json usage_json(const Usage& usage) {
+  return {{"memory", usage.memory},
+          {"gpu_memory", usage.gpu_memory},
+          {"scratch", usage.scratch},
+          {"bytes_read", usage.bytes_read},
+          {"bytes_written", usage.bytes_written}};
+}
+
+Json timing_json(const Timing& timing) {
+  if (timing.samples == 0) return {{"not_run", timing.why_not_run}};
+  return {{"backend", timing.backend},
+          {"samples", timing.samples},
+          {"median_seconds", timing.median_seconds},
+          {"min_seconds", timing.min_seconds},
+          {"max_seconds", timing.max_seconds},
+          {"spread", timing.spread}};
+}
+
+std::string to_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+std::string report_json(const Report& report, double seconds) {
+  Json phases = Json::object();
+  for (const PhaseTime& phase : report.seconds) {
+    phases[phase.phase] = phases.value(phase.phase, 0.0) + phase.seconds;
+  }
+  return to_text({{"backend", report.backend},
+                  {"strategy", report.strategy},
+                  {"description", report.description},
+                  {"predicted_seconds", report.predicted_seconds},
+                  {"total_seconds", seconds},
+                  {"seconds", phases},
+                  {"resumed", false},
+                  {"planned", usage_json(report.planned)},
+                  {"measured", usage_json(report.measured)},
+                  {"peak_resident", peak_resident_bytes()}});
+}
+
+std::string benchmark_json(const std::vector<BenchmarkRow>& rows, const SystemInfo& system) {
+  Json rows_json = Json::array();
+  for (const BenchmarkRow& row : rows) {
+    Json timings = Json::object();
+    for (const Timing& timing : row.timings) timings[timing.column] = timing_json(timing);
+    rows_json.push_back({{"operation", row.operation},
+                         {"size", row.size},
+                         {"batch", row.batch},
+                         {"timings", timings}});
+  }
+  return to_text({{"version", version()},
+                  {"gpu", system.gpus.empty() ? Json() : Json(system.gpus.front().name)},
+                  {"cpu_path", system.cpu_paths.front()},
+                  {"threads", system.options.threads},
+                  {"rows", rows_json}});
+}
+
+}  // namespace teralimb::cli

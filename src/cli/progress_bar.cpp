@@ -1,0 +1,63 @@
+#include "src/cli/progress_bar.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <iostream>
+
+#include "src/cli/quantities.hpp"
+
+namespace teralimb::cli {
+namespace {
+
+constexpr auto kRedrawInterval = std::chrono::milliseconds(100);
+constexpr const char* kEraseToEndOfLine = "\x1b[K";
+
+std::size_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
+}
+
+std::string time_left(double fraction, double seconds) {
+  const bool too_early_to_tell = fraction <= 0 || (fraction < 0.01 && seconds < 5);
+  if (too_early_to_tell) return "";
+  const double left = std::ceil(seconds * (1 - fraction) / fraction);
+  return (left < 120 ? format_fixed(left, 0) + " s" : format_seconds(left)) + " left  ";
+}
+
+}  // namespace
+
+std::string draw_progress(const Progress& progress, double seconds, std::size_t columns) {
+  constexpr std::size_t kTextColumns = 44;
+  const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
+  const std::size_t cells = std::clamp(columns, kTextColumns + 5, kTextColumns + 40) - kTextColumns;
+  const auto filled = static_cast<std::size_t>(fraction * static_cast<double>(cells));
+  const std::string percent = std::to_string(static_cast<int>(100 * fraction));
+
+  std::string line = "[";
+  line.append(filled, '#').append(cells - filled, '.').append("] ");
+  line.append(3 - percent.size(), ' ').append(percent).append("%  ");
+  line.append(time_left(fraction, seconds)).append(progress.phase);
+  return line.substr(0, columns - 1);
+}
+
+ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) std::cerr << '\r' << kEraseToEndOfLine;
+}
+
+void ProgressBar::show(const Progress& progress) {
+  if (!enabled_) return;
+  const Clock::time_point now = Clock::now();
+  if (progress.fraction <= 0) start_ = now;  // what comes before the plan says nothing of the rate
+  if (now - drawn_at_ < kRedrawInterval) return;
+  drawn_at_ = now;
+  drawn_ = true;
+  const double seconds = std::chrono::duration<double>(now - start_).count();
+  std::cerr << '\r' + draw_progress(progress, seconds, terminal_columns()) + kEraseToEndOfLine;
+}
+
+}  // namespace teralimb::cli

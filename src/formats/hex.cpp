@@ -1,0 +1,111 @@
+#include <algorithm>
+#include <cstring>
+
+#include "src/formats/digit_scanner.hpp"
+#include "src/formats/format.hpp"
+
+namespace teralimb::formats {
+namespace {
+
+constexpr unsigned kRadix = 16;
+constexpr std::uint64_t kDigitBits = 4;
+constexpr std::uint64_t kLimbDigits = 16;
+constexpr std::uint64_t kEveryByte = 0x0101010101010101;
+
+/// Eight digit values, most significant first, as 32 bits.
+std::uint64_t pack_eight(const std::uint8_t* digits) {
+  std::uint64_t x = 0;
+  std::memcpy(&x, digits, sizeof x);
+  x = __builtin_bswap64(x);
+  x = (x | x >> 4) & 0x00ff00ff00ff00ff;
+  x = (x | x >> 8) & 0x0000ffff0000ffff;
+  return (x | x >> 16) & 0xffffffff;
+}
+
+/// Four bytes, least significant first, as eight characters, most significant first.
+void spell_four(const std::uint8_t* bytes, std::uint8_t* text) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  std::uint64_t x = word;
+  x = (x | x << 16) & 0x0000ffff0000ffff;
+  x = (x | x << 8) & 0x00ff00ff00ff00ff;
+  x = (x | x << 4) & 0x0f * kEveryByte;
+  const std::uint64_t is_letter = (x + 6 * kEveryByte) >> 4 & kEveryByte;
+  x = __builtin_bswap64(x + '0' * kEveryByte + is_letter * ('a' - '0' - 10));
+  std::memcpy(text, &x, sizeof x);
+}
+
+Piece pack(std::span<const std::uint8_t> digits, std::uint64_t* limbs) {
+  std::uint64_t count = 0;
+  std::uint64_t left = digits.size();
+  for (; left >= kLimbDigits; left -= kLimbDigits) {
+    limbs[count++] = pack_eight(&digits[left - kLimbDigits]) << 32 | pack_eight(&digits[left - 8]);
+  }
+  if (left != 0) {
+    std::uint64_t top = 0;
+    for (const std::uint8_t digit : digits.first(left)) top = top << kDigitBits | digit;
+    limbs[count++] = top;
+  }
+  return {{limbs, count}, kDigitBits * digits.size(), Piece::Side::below};
+}
+
+class Hex final : public Format {
+ public:
+  Hex() : Format({.name = "hex", .holds_negatives = true}) {}
+
+  [[nodiscard]] Extent measure(const Source& source, const Workspace& workspace) const override {
+    DigitScanner scanner(source, workspace, kRadix);
+    std::uint64_t digits = 0;
+    while (const std::uint64_t count = scanner.read(workspace.digit_chunk())) digits += count;
+    return {kDigitBits * digits, scanner.has_minus() && digits != 0};
+  }
+
+  bool decode(const Source& source, const std::optional<Extent>& extent, const Workspace& workspace,
+              const PieceSink& sink) const override {
+    DigitScanner scanner(source, workspace, kRadix);
+    const std::span<std::uint8_t> digits = workspace.digit_chunk();
+    auto* const limbs = reinterpret_cast<std::uint64_t*>(workspace.limb_chunk().data());
+    std::uint64_t wanted = digits.size();
+    if (extent && extent->bits != 0) wanted = top_piece(extent->bits / kDigitBits, digits.size());
+    while (const std::uint64_t count = scanner.read(digits.first(wanted))) {
+      sink(pack(digits.first(count), limbs));
+      wanted = digits.size();
+    }
+    return scanner.has_minus();
+  }
+
+  [[nodiscard]] std::uint64_t file_bytes(const Extent& extent) const override {
+    return (extent.negative ? 1 : 0) + std::max<std::uint64_t>(2 * extent.bytes(), 1) + 1;
+  }
+
+  void encode(const storage::Store& magnitude, const Extent& extent, const Workspace& workspace,
+              ByteWriter& out) const override {
+    if (extent.negative) out.put('-');
+    if (extent.bits == 0) out.put('0');
+    std::uint8_t* const piece = workspace.limb_chunk().data();
+    for (std::uint64_t end = extent.bytes(); end != 0;) {
+      const bool is_top = end == extent.bytes();
+      const std::uint64_t count = top_piece(end, workspace.chunk_bytes() / 2);
+      const std::uint64_t padded = 4 * divide_up(count, 4);
+      end -= count;
+      magnitude.read(end, std::as_writable_bytes(std::span(piece, count)));
+      std::fill(piece + count, piece + padded, 0);
+
+      std::span<std::uint8_t> text = workspace.digit_chunk().first(2 * padded);
+      for (std::uint64_t i = 0; i < padded; i += 4)
+        spell_four(piece + padded - 4 - i, &text[2 * i]);
+      while (is_top && text.size() > 1 && text[0] == '0') text = text.subspan(1);
+      out.write(text);
+    }
+    out.put('\n');
+  }
+};
+
+}  // namespace
+
+const Format& hex_format() {
+  static const Hex format;
+  return format;
+}
+
+}  // namespace teralimb::formats

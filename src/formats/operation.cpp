@@ -1,0 +1,99 @@
+#include "src/formats/operation.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/system.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::formats {
+
+double streaming_seconds(std::uint64_t bytes) {
+  constexpr double kBytesPerSecond = 1.2e9;
+  return static_cast<double>(bytes) / kBytesPerSecond;
+}
+
+Operation::Operation(Engine& engine)
+    : runtime_(engine::Runtime::of(engine)),
+      turn_(runtime_.take_turn()),
+      read_before_bytes_(runtime_.traffic().bytes_read),
+      written_before_bytes_(runtime_.traffic().bytes_written) {
+  runtime_.release_memory();
+  runtime_.ram().reset_peak();
+  runtime_.scratch().budget().reset_peak();
+}
+
+std::uint64_t Operation::workspace_bytes(std::uint64_t file_bytes,
+                                         std::uint64_t reserved_bytes) const {
+  const std::uint64_t limit_bytes = runtime_.ram().limit_bytes();
+  const std::uint64_t held_bytes = runtime_.ram().used_bytes() + reserved_bytes;
+  const std::uint64_t bytes =
+      Workspace::choose_bytes(limit_bytes - std::min(held_bytes, limit_bytes), file_bytes);
+  if (held_bytes + bytes <= limit_bytes) return bytes;
+  const bool scratch_would_help = reserved_bytes != 0 && !runtime_.options().allow_scratch;
+  throw Error(ErrorCode::memory,
+              "the RAM budget is " + storage::format_bytes(limit_bytes) +
+                  " and the files alone need " + storage::format_bytes(held_bytes + bytes) +
+                  "; raise --memory" + (scratch_would_help ? " or allow a --scratch folder" : ""));
+}
+
+Workspace Operation::make_workspace(std::uint64_t bytes) {
+  return {runtime_.ram(), bytes, [this](double fraction) { tell(phase_, fraction); }};
+}
+
+void Operation::start_step(double seconds) {
+  end_phase();
+  done_seconds_ += std::exchange(step_seconds_, seconds);
+}
+
+void Operation::begin(const std::string& phase, double seconds) {
+  start_step(seconds);
+  phase_ = phase;
+  phase_start_ = std::chrono::steady_clock::now();
+  tell(phase_, 0);
+}
+
+void Operation::end_phase() {
+  if (phase_.empty()) return;
+  if (phases_.empty() || phases_.back().phase != phase_) phases_.push_back({phase_, 0});
+  phases_.back().seconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - phase_start_).count();
+  phase_.clear();
+}
+
+void Operation::tell(std::string_view phase, double step_fraction) const {
+  if (!runtime_.options().progress) return;
+  const double seconds = done_seconds_ + step_fraction * step_seconds_;
+  runtime_.options().progress(
+      {phase, expected_seconds_ > 0 ? std::min(seconds / expected_seconds_, 1.0) : 0});
+}
+
+Report Operation::multiply(storage::Store& product, const engine::Number& a,
+                           const engine::Number& b, double seconds) {
+  start_step(seconds);
+  usage_ = usage();  // the product starts the peaks afresh
+  Report report = runtime_.multiply(
+      product, a, b, [this](const Progress& progress) { tell(progress.phase, progress.fraction); });
+  usage_.memory = std::max(usage_.memory, report.measured.memory);
+  usage_.gpu_memory = std::max(usage_.gpu_memory, report.measured.gpu_memory);
+  usage_.scratch = std::max(usage_.scratch, report.measured.scratch);
+  phases_.insert(phases_.end(), report.seconds.begin(), report.seconds.end());
+  return report;
+}
+
+Usage Operation::usage() const {
+  return {.memory = std::max(usage_.memory, runtime_.ram().peak_bytes()),
+          .gpu_memory = usage_.gpu_memory,
+          .scratch = std::max(usage_.scratch, runtime_.scratch().budget().peak_bytes()),
+          .bytes_read = runtime_.traffic().bytes_read - read_before_bytes_,
+          .bytes_written = runtime_.traffic().bytes_written - written_before_bytes_};
+}
+
+Report Operation::finish(Report report) {
+  end_phase();
+  report.measured = usage();
+  report.seconds = phases_;
+  return report;
+}
+
+}  // namespace teralimb::formats

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "src/engine/runtime.hpp"
+#include "src/formats/streams.hpp"
+#include "teralimb/report.hpp"
+
+namespace teralimb::formats {
+
+/// One public call on files. It holds the engine's turn, and keeps the account of the call's
+/// phases, progress and usage.
+class Operation {
+ public:
+  explicit Operation(Engine& engine);
+
+  [[nodiscard]] engine::Runtime& runtime() const { return runtime_; }
+
+  /// What a workspace for files of up to `file_bytes` takes, once `reserved_bytes` more are held.
+  [[nodiscard]] std::uint64_t workspace_bytes(std::uint64_t file_bytes,
+                                              std::uint64_t reserved_bytes = 0) const;
+  /// Its ticks are the progress of the phase in hand.
+  [[nodiscard]] Workspace make_workspace(std::uint64_t bytes);
+
+  /// Progress stays at 0 until the whole is known.
+  void expect(double seconds) { expected_seconds_ = seconds; }
+  /// Ends the phase in hand and starts one that stands for `seconds` of the expected time.
+  void begin(const std::string& phase, double seconds);
+
+  /// `Runtime::multiply` as a step that stands for `seconds`, with its own phases.
+  Report multiply(storage::Store& product, const engine::Number& a, const engine::Number& b,
+                  double seconds);
+
+  /// The peaks and the traffic so far.
+  [[nodiscard]] Usage usage() const;
+
+  /// Fills in the report's `measured` and `seconds`.
+  Report finish(Report report);
+
+ private:
+  void start_step(double seconds);
+  void end_phase();
+  void tell(std::string_view phase, double step_fraction) const;
+
+  engine::Runtime& runtime_;
+  std::unique_lock<std::mutex> turn_;
+  std::uint64_t read_before_bytes_;
+  std::uint64_t written_before_bytes_;
+  Usage usage_;
+
+  std::string phase_;
+  std::chrono::steady_clock::time_point phase_start_;
+  std::vector<PhaseTime> phases_;
+  double expected_seconds_ = 0;
+  double done_seconds_ = 0;
+  double step_seconds_ = 0;
+};
+
+/// The time expected for one pass that reads or writes `bytes`.
+double streaming_seconds(std::uint64_t bytes);
+
+}  // namespace teralimb::formats
