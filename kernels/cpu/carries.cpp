@@ -1,5 +1,7 @@
 #include "kernels/cpu/carries.hpp"
 
+#include "kernels/cpu/threads.hpp"
+
 namespace teralimb::kernels::cpu {
 namespace {
 
@@ -37,8 +39,8 @@ void settle_carries(const Matrix& matrix, const Merge& merge, Word item, unsigne
   Wide carry = 0;
   for (Word row = 0; row < matrix.rows; ++row) {
     for (unsigned strip = 0; strip < strips; ++strip) {
-      const Word begin = tiles * strip / strips;
-      const Word end = tiles * (strip + 1) / strips;
+      const Word begin = Team::range_begin(tiles, strip, strips);
+      const Word end = Team::range_begin(tiles, strip + 1, strips);
       const Seam* seams = seams_of(workspace + strip * thread_words(matrix.rows), matrix.rows);
       const RunPlace place = place_of(matrix, merge, item, row * tiles + begin);
       carry = settle(merge, matrix.bits, place, end - begin, seams[row], carry);

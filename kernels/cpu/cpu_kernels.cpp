@@ -40,7 +40,7 @@ Matrix tiled(const Matrix& matrix) {
 /// Shares the work among threads, each of which runs the serial code of one instruction set.
 class CpuKernels final : public Kernels {
  public:
-  explicit CpuKernels(const InstructionSet& code) : code_(code) {}
+  explicit CpuKernels(const InstructionSet& code) : code_(code) { code_.build_tables(); }
 
   void bind(const Launch& launch) override {
     workspace_ = launch.workspace;
@@ -51,7 +51,7 @@ class CpuKernels final : public Kernels {
     const Matrix outer = tiled(matrix);
     const Word tiles = outer.columns / kColumnUnit;
     const Word words = coefficients(outer) * outer.items * out.primes;
-    for_ranges(tiles * outer.items, team(words), [&](unsigned part, Word begin, Word end) {
+    team(words).for_ranges(tiles * outer.items, [&](unsigned part, Word begin, Word end) {
       while (begin < end) {
         const Word first = begin % tiles;
         const Strip strip{outer, begin / tiles, first, std::min(tiles, first + end - begin)};
@@ -68,10 +68,11 @@ class CpuKernels final : public Kernels {
 
     const Word tiles = outer.columns / kColumnUnit;
     const Word item_words = coefficients(outer) * kPrimes;
-    const unsigned threads = team(item_words * outer.items);
-    const auto strips = static_cast<unsigned>(std::min<Word>(team(item_words), tiles));
-    if (ceil_div(outer.items, threads) * strips <= outer.items) {
-      for_ranges(outer.items, threads, [&](unsigned part, Word begin, Word end) {
+    const Team by_item = team(item_words * outer.items);
+    const Team by_strip = team(item_words);
+    const unsigned strips = by_strip.parts(tiles);
+    if (ceil_div(outer.items, by_item.size()) * strips <= outer.items) {
+      by_item.for_ranges(outer.items, [&](unsigned part, Word begin, Word end) {
         for (Word item = begin; item < end; ++item) {
           code_.merge_strip(in, {outer, item, 0, tiles}, merge, workspace(part, outer));
           settle_carries(outer, merge, item, 1, workspace(part, outer));
@@ -80,7 +81,7 @@ class CpuKernels final : public Kernels {
       return;
     }
     for (Word item = 0; item < outer.items; ++item) {
-      for_ranges(tiles, strips, [&](unsigned part, Word begin, Word end) {
+      by_strip.for_ranges(tiles, [&](unsigned part, Word begin, Word end) {
         code_.merge_strip(in, {outer, item, begin, end}, merge, workspace(part, outer));
       });
       settle_carries(outer, merge, item, strips, workspace_);
@@ -100,8 +101,8 @@ class CpuKernels final : public Kernels {
       shared_pass(Direction::forward, rows, levels);
       return forward_rows(subdivide(rows, levels));
     }
-    for_each_task(block_count(rows), team(rows),
-                  [&](Word index) { code_.forward_row(block_at(rows, index)); });
+    team(rows).for_each(block_count(rows),
+                        [&](Word index) { code_.forward_row(block_at(rows, index)); });
   }
 
   void convolve_rows(const Rows& rows, const Factor& factor) override {
@@ -116,7 +117,7 @@ class CpuKernels final : public Kernels {
       convolve_rows(subdivide(rows, levels), factor);
       return shared_pass(Direction::inverse, rows, levels);
     }
-    for_each_task(block_count(rows), team(rows), [&](Word index) {
+    team(rows).for_each(block_count(rows), [&](Word index) {
       const Block row = block_at(rows, index);
       Word* other = row.data;
       if (factor.kind != Factor::Kind::square) {
@@ -128,13 +129,13 @@ class CpuKernels final : public Kernels {
   }
 
   void pack(const Word* residues, Word count, unsigned prime, Word* packed) override {
-    for_ranges(count / kColumnUnit, team(count / 4), [&](unsigned, Word begin, Word end) {
+    team(count / 4).for_ranges(count / kColumnUnit, [&](unsigned, Word begin, Word end) {
       code_.pack(residues + begin * kColumnUnit, end - begin, prime, packed + begin * kResidueBits);
     });
   }
 
   void unpack(const Word* packed, Word count, unsigned prime, Word* residues) override {
-    for_ranges(count / kColumnUnit, team(count / 4), [&](unsigned, Word begin, Word end) {
+    team(count / 4).for_ranges(count / kColumnUnit, [&](unsigned, Word begin, Word end) {
       code_.unpack(packed + begin * kResidueBits, end - begin, prime,
                    residues + begin * kColumnUnit);
     });
@@ -151,29 +152,28 @@ class CpuKernels final : public Kernels {
   void finish() override {}
 
  private:
-  [[nodiscard]] unsigned team(Word words) const { return threads_for(words, threads_); }
-  [[nodiscard]] unsigned team(const Rows& rows) const {
-    return team(block_count(rows) * rows.length);
-  }
+  [[nodiscard]] Team team(Word words) const { return {words, threads_}; }
+  [[nodiscard]] Team team(const Rows& rows) const { return team(block_count(rows) * rows.length); }
 
   [[nodiscard]] Word* workspace(unsigned part, const Matrix& outer) const {
     return workspace_ + part * thread_words(outer.rows);
   }
 
   [[nodiscard]] bool too_few_for_threads(const Rows& rows) const {
-    return team(rows) > 1 && block_count(rows) < kTasksPerThread * team(rows);
+    const unsigned threads = team(rows).size();
+    return threads > 1 && block_count(rows) < kTasksPerThread * threads;
   }
 
   /// The levels to do together before each thread takes rows of its own.
   [[nodiscard]] unsigned levels_to_share(const Rows& rows) const {
-    return too_few_for_threads(rows) && rows.length >> kPassLevels >= kMinRowLength ? kPassLevels
-                                                                                    : 0;
+    const bool long_enough = rows.length >= kMinRowLength << kPassLevels;
+    return long_enough && too_few_for_threads(rows) ? kPassLevels : 0;
   }
 
   void shared_pass(Direction direction, const Rows& rows, unsigned levels) const {
     const Word columns = rows.length >> levels;
     const Word tasks = ceil_div(columns, kPassColumns);
-    for_each_task(block_count(rows) * tasks, team(rows), [&](Word index) {
+    team(rows).for_each(block_count(rows) * tasks, [&](Word index) {
       const Word begin = index % tasks * kPassColumns;
       code_.pass(direction, block_at(rows, index / tasks), levels, begin,
                  std::min(begin + kPassColumns, columns));
@@ -183,7 +183,7 @@ class CpuKernels final : public Kernels {
   void transform_columns(Direction direction, const Rows& rows, unsigned levels) const {
     if (levels == 0) return;
     if (!too_few_for_threads(rows)) {
-      return for_each_task(block_count(rows), team(rows), [&](Word index) {
+      return team(rows).for_each(block_count(rows), [&](Word index) {
         transform_block(direction, block_at(rows, index), levels);
       });
     }

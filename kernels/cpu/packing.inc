@@ -1,5 +1,10 @@
 // Runs of bit fields, to and from limbs.
 
+TERALIMB_INLINE void copy_run(const Word* from, Word* to) {
+  TERALIMB_UNROLL
+  for (Word i = 0; i < kColumnUnit; i += kLanes) Lanes::store(Lanes::load(from + i), to + i);
+}
+
 /// The run that starts at `first_limb` of a number that is zero past its `limbs`.
 TERALIMB_INLINE void extract_run(const Word* number, Word limbs, Word first_limb, unsigned bits,
                                  Word* fields) {
@@ -12,12 +17,7 @@ TERALIMB_INLINE void extract_run(const Word* number, Word limbs, Word first_limb
       padded[i] = first_limb + i < limbs ? number[first_limb + i] : 0;
     }
   }
-  if (bits == 64) {
-    for (unsigned i = 0; i < kColumnUnit; i += kLanes) {
-      Lanes::store(Lanes::load(source + i), fields + i);
-    }
-    return;
-  }
+  if (bits == 64) return copy_run(source, fields);
   for (unsigned i = 0; i < kColumnUnit; i += kLanes) {
     Lanes::extract(source, i * bits, bits, fields + i);
   }

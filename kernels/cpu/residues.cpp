@@ -15,10 +15,10 @@ Word residue(const Word* number, Word limbs) {
   return mpn_mod_1(number, static_cast<mp_size_t>(limbs), kCheckPrime);
 }
 
-Word residue_in_parts(const Word* number, Word limbs, unsigned parts) {
+Word residue_in_parts(const Word* number, Word limbs, const Team& team) {
   std::mutex mutex;
   Word sum = 0;
-  for_ranges(limbs, parts, [&](unsigned, Word begin, Word end) {
+  team.for_ranges(limbs, [&](unsigned, Word begin, Word end) {
     const Word part = residue(number + begin, end - begin);
     const Word weight = limb_weight(begin);
     const std::lock_guard lock(mutex);
@@ -30,9 +30,9 @@ Word residue_in_parts(const Word* number, Word limbs, unsigned parts) {
 }  // namespace
 
 void check_residues(const Limbs& numbers, unsigned threads, Word* out) {
-  const unsigned team = threads_for(numbers.limbs * numbers.items / 4, threads);
-  if (numbers.items >= team) {
-    for_each_task(numbers.items, team, [&](Word item) {
+  const Team team(numbers.limbs * numbers.items / 4, threads);
+  if (numbers.items >= team.size()) {
+    team.for_each(numbers.items, [&](Word item) {
       out[item] = residue(numbers.data + item * numbers.stride, numbers.limbs);
     });
     return;

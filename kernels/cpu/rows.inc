@@ -3,7 +3,7 @@
 
 constexpr unsigned kLeafLevels = 4;
 constexpr int kLeafLength = 1 << kLeafLevels;
-constexpr unsigned kTwigLevels = 10;
+constexpr unsigned kTwigLevels = 11;
 constexpr Word kTwigLeaves = Word{1} << (kTwigLevels - kLeafLevels);
 
 /// root(8i), or its inverse: the first of the last twiddles of leaf i.

@@ -10,5 +10,5 @@
 #include "kernels/cpu/merge.inc"
 // clang-format on
 
-constexpr InstructionSet kCode{Lanes::kName, split_strip,  merge_strip, pass,
+constexpr InstructionSet kCode{Lanes::kName, build_tables, split_strip, merge_strip, pass,
                                forward_row,  convolve_row, pack_runs,   unpack_runs};

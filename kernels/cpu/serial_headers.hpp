@@ -2,9 +2,12 @@
 
 // What `serial.inc` needs, which must be included outside its namespace and its target options.
 
+#include <gmp.h>
+
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cstdint>
+#include <utility>
 
 #include "kernels/common/coefficients.hpp"
 #include "kernels/common/fields.hpp"

@@ -1,10 +1,14 @@
 // From limbs to transformed columns, a tile at a time.
 
-/// The truncated step, from the first `filled` sixteenths of a tile of coefficients.
-void first_step(const PrimeTables<Scalar>& tables, const TileShape shape, unsigned filled,
-                const Word* coefficients, Word* tile) {
+/// Columns that are transformed between one spell of stores and the next.
+constexpr Word kSpellColumns = 32;
+
+/// The truncated step on `kSpellColumns` columns, of whose sixteenths the first `filled` are read.
+[[gnu::noinline]] void first_step(const PrimeTables<Scalar>& tables, const TileShape& tile_shape,
+                                  unsigned filled, const Word* coefficients, Word* tile) {
   const Lanes f(tables.field);
-  for (Word column = 0; column < shape.sixteenth_words; column += kLanes) {
+  const TileShape shape = tile_shape;
+  for (Word column = 0; column < kSpellColumns; column += kLanes) {
     Value x[16];
     TERALIMB_UNROLL
     for (unsigned i = 0; i < 16; ++i) {
@@ -19,42 +23,97 @@ void first_step(const PrimeTables<Scalar>& tables, const TileShape shape, unsign
   }
 }
 
+/// Writes a finished tile to its plane a few rows at a time, so that memory is busy while the next
+/// tile is computed.
+class Drain {
+ public:
+  Drain(const Matrix& matrix, bool bypass_cache)
+      : matrix_(matrix), shape_(matrix), bypass_cache_(bypass_cache), row_(matrix.rows) {}
+
+  /// `run` is where the first row goes. Finishes the tile before.
+  void start(const Word* tile, Word* run) {
+    advance(matrix_.rows);
+    tile_ = tile;
+    run_ = run;
+    row_ = 0;
+  }
+
+  void advance(Word rows) {
+    for (const Word end = std::min(row_ + rows, matrix_.rows); row_ < end; ++row_) {
+      const Word* from = tile_ + shape_.offset(row_);
+      Word* to = run_ + row_ * matrix_.columns;
+      if (bypass_cache_) {
+        for (Word i = 0; i < kColumnUnit; i += kLanes) Lanes::stream(Lanes::load(from + i), to + i);
+      } else {
+        copy_run(from, to);
+      }
+    }
+  }
+
+  void finish() {
+    advance(matrix_.rows);
+    if (bypass_cache_) Lanes::finish_streams();
+  }
+
+ private:
+  Matrix matrix_;
+  TileShape shape_;
+  bool bypass_cache_;
+  Word row_;
+  const Word* tile_ = nullptr;
+  Word* run_ = nullptr;
+};
+
+/// Cuts a tile's coefficients from `number`, and returns how many sixteenths have any.
+unsigned extract_tile(const Word* number, Word limbs, const Matrix& matrix, Word index,
+                      Word* fields) {
+  const TileShape shape(matrix);
+  const Word row_limbs = matrix.columns / kColumnUnit * matrix.bits;
+  unsigned filled = 0;
+  Word row = 0;
+  for (Word limb = index * matrix.bits; limb < limbs && filled < shape.sixteenths;) {
+    for (++filled; row < Word{filled} << shape.levels; ++row, limb += row_limbs) {
+      prefetch(number, limb + 4 * row_limbs, matrix.bits + kLineWords);
+      extract_run(number, limbs, limb, matrix.bits, fields + shape.offset(row));
+    }
+  }
+  return filled;
+}
+
+/// Each of the two steps drains half a tile.
+void forward_tile(const PrimeTables<Scalar>& tables, const TileShape& shape, unsigned filled,
+                  const Word* fields, Word* tile, Drain& drain) {
+  constexpr Word kSpellsPerRow = kColumnUnit / kSpellColumns;
+  for (Word column = 0; column < shape.sixteenth_words; column += kSpellColumns) {
+    first_step(tables, shape, filled, fields + column, tile + column);
+    drain.advance(ceil_div(shape.sixteenths, 2 * kSpellsPerRow));
+  }
+  for (Word block = 0; block < shape.sixteenths && shape.levels > 0; ++block) {
+    for (Word column = 0; column < kColumnUnit; column += kSpellColumns) {
+      step<Direction::forward>(shape.levels, tables.field, tile + block * shape.stride + column,
+                               {kColumnUnit, kSpellColumns}, {tables.roots.digits[0], block});
+      drain.advance(ceil_div(Word{1} << shape.levels, 2 * kSpellsPerRow));
+    }
+  }
+}
+
 void split_strip(const Limbs& in, const Strip& strip, const Planes& out, bool bypass_cache,
                  Word* workspace) {
   const Matrix& matrix = strip.matrix;
   const TileShape shape(matrix);
-  const Word* number = in.data + strip.item * in.stride;
-  const Word row_limbs = matrix.columns / kColumnUnit * matrix.bits;
   Word* fields = workspace;
   Word* tile = workspace + tile_words(matrix.rows);
-
+  Word* other_tile = tile + tile_words(matrix.rows);
+  Drain drain(matrix, bypass_cache);
   for (Word index = strip.begin; index < strip.end; ++index) {
-    const Word first_limb = index * matrix.bits;
-    const Word limbs_left = in.limbs - std::min(in.limbs, first_limb);
-    const auto filled = static_cast<unsigned>(
-        std::min<Word>(ceil_div(limbs_left, row_limbs << shape.levels), shape.sixteenths));
-    for (Word row = 0; row < Word{filled} << shape.levels; ++row) {
-      prefetch(number + first_limb + (row + 4) * row_limbs, matrix.bits + kLineWords);
-      extract_run(number, in.limbs, first_limb + row * row_limbs, matrix.bits,
-                  fields + shape.offset(row));
-    }
+    const unsigned filled =
+        extract_tile(in.data + strip.item * in.stride, in.limbs, matrix, index, fields);
+    Word* run = out.data + strip.item * coefficients(matrix) + index * kColumnUnit;
     for (unsigned plane = 0; plane < out.primes; ++plane) {
-      const PrimeTables<Scalar>& tables = tables_of(out.first_prime + plane);
-      first_step(tables, shape, filled, fields, tile);
-      Word* run =
-          out.data + plane * out.stride + strip.item * coefficients(matrix) + index * kColumnUnit;
-      for (Word block = 0; block < shape.sixteenths; ++block) {
-        Word* rows = tile + block * shape.stride;
-        step<Direction::forward>(shape.levels, tables.field, rows, {kColumnUnit, kColumnUnit},
-                                 {tables.roots.digits[0], block});
-        for (Word row = 0; row < Word{1} << shape.levels; ++row, run += matrix.columns) {
-          for (Word i = 0; i < kColumnUnit; i += kLanes) {
-            const Value x = Lanes::load(rows + row * kColumnUnit + i);
-            bypass_cache ? Lanes::stream(x, run + i) : Lanes::store(x, run + i);
-          }
-        }
-      }
+      forward_tile(tables_of(out.first_prime + plane), shape, filled, fields, tile, drain);
+      drain.start(tile, run + plane * out.stride);
+      std::swap(tile, other_tile);
     }
   }
-  if (bypass_cache) Lanes::finish_streams();
+  drain.finish();
 }

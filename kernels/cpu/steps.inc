@@ -6,6 +6,8 @@ using Twiddle = Scalar::Value;
 using Steps = Butterflies<Lanes>;
 constexpr int kLanes = Lanes::kLanes;
 
+void build_tables() { tables<Scalar>(); }
+
 const PrimeTables<Scalar>& tables_of(unsigned prime_index) {
   return tables<Scalar>().primes[prime_index];
 }
@@ -106,9 +108,13 @@ void pass(Direction direction, const Block& block, unsigned levels, Word begin, 
   pass<Direction::inverse>(block, levels, begin, end);
 }
 
-/// Asks for `count` words, which need not exist, to be brought near.
-TERALIMB_INLINE void prefetch(const Word* words, Word count) {
-  for (Word i = 0; i < count; i += kLineWords) __builtin_prefetch(words + i, 0, 2);
+/// Asks for `count` words from `ahead` words on, which need not exist.
+TERALIMB_INLINE void prefetch(const Word* words, Word ahead, Word count) {
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(words) + ahead * sizeof(Word);
+  for (Word i = 0; i < count; i += kLineWords) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer past the array would be undefined.
+    __builtin_prefetch(reinterpret_cast<const void*>(first + i * sizeof(Word)), 0, 2);
+  }
 }
 
 /// Where a tile keeps its rows.

@@ -69,6 +69,8 @@ enum class Direction { forward, inverse };
 
 struct InstructionSet {
   const char* name;
+  /// The only one that may throw, so it is called before any thread needs the tables.
+  void (*build_tables)();
   /// With `bypass_cache`, the planes are written with non-temporal stores.
   void (*split_strip)(const Limbs& in, const Strip& strip, const Planes& out, bool bypass_cache,
                       Word* workspace);

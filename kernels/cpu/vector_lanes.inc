@@ -14,9 +14,10 @@ struct Lanes {
 
   Value p;
   Value p_inverse;
+  Value rounding;
 
   explicit HWY_INLINE Lanes(const Scalar& field)
-      : p(broadcast(field.p)), p_inverse(broadcast(field.p_inverse)) {}
+      : p(broadcast(field.p)), p_inverse(broadcast(field.p_inverse)), rounding(opaque_rounding()) {}
 
   static HWY_INLINE Value add(Value a, Value b) { return hn::Add(a, b); }
   static HWY_INLINE Value sub(Value a, Value b) { return hn::Sub(a, b); }
@@ -27,7 +28,6 @@ struct Lanes {
   }
 
   [[nodiscard]] HWY_INLINE Value reduce(Value a) const {
-    const Value rounding = broadcast(kRoundingConstant);
     return hn::NegMulAdd(sub(hn::MulAdd(a, p_inverse, rounding), rounding), p, a);
   }
 
@@ -115,6 +115,12 @@ struct Lanes {
   }
 
  private:
+  /// A compiler that knows the constant also keeps its negative in a register.
+  static HWY_INLINE Value opaque_rounding() {
+    static const volatile double kConstant = kRoundingConstant;
+    return broadcast(kConstant);
+  }
+
   /// The integers times the last place of `power`, a power of two.
   static HWY_INLINE Value from_mantissa(hn::Vec<Words> integers, double power) {
     return sub(hn::Or(hn::BitCast(Doubles(), integers), broadcast(power)), broadcast(power));
