@@ -9,6 +9,7 @@
 #include "src/bench/cufft_baseline.hpp"
 #include "src/bench/operands.hpp"
 #include "src/bench/timing.hpp"
+#include "src/engine/runtime.hpp"
 #include "storage/gpu.hpp"
 #include "storage/memory.hpp"
 #include "storage/system.hpp"
@@ -115,13 +116,13 @@ class MultiplyBenchmark {
         threads_(options.threads != 0 ? options.threads : storage::available_threads()),
         host_(settings, threads_),
         engine_(options) {  // after the arrays, so that its default budget allows for them
-    if (!wants(settings, "gpu") && !wants(settings, "cufft")) return;
     if (options.backend == Backend::cpu) {
       why_no_gpu_ = "the back end is cpu";
     } else if (storage::find_gpus().gpus.empty()) {
       why_no_gpu_ = storage::find_gpus().why_none;
     } else {
-      upload();
+      if (wants(settings, "gpu") || wants(settings, "cufft")) upload();
+      start_gpu();
     }
   }
 
@@ -151,6 +152,19 @@ class MultiplyBenchmark {
         if (error.code() != ErrorCode::memory) throw;
         why_no_gpu_ = "the operands do not fit in GPU memory";
       }
+    }
+  }
+
+  /// Left to itself, the engine would start the GPU in the middle of some timing. Planning a
+  /// product there starts it now.
+  void start_gpu() {
+    constexpr storage::Tier kGpu = storage::Tier::gpu;
+    engine::Runtime& runtime = engine::Runtime::of(engine_);
+    const auto turn = runtime.take_turn();
+    try {
+      static_cast<void>(runtime.plan({1, 1, false, kGpu, kGpu, kGpu}));
+    } catch (const Error&) {
+      // Any column that needs the GPU meets the same error, and reports it.
     }
   }
 

@@ -22,6 +22,10 @@ constexpr int kBackendWidth = 5;
 /// The one column whose back end is chosen size by size.
 bool shows_backend(const Timing& timing) { return timing.column == "ram"; }
 
+std::string format_percent(double fraction) {
+  return format_fixed(100 * fraction, fraction < 0.1 ? 1 : 0) + "%";
+}
+
 void print_heading(const BenchmarkRow& row) {
   std::cout << std::setw(kSizeWidth) << "limbs";
   for (const Timing& timing : row.timings) {
@@ -36,7 +40,7 @@ void print_row(const BenchmarkRow& row) {
   for (const Timing& timing : row.timings) {
     const bool ran = timing.samples != 0;
     std::cout << std::setw(kTimeWidth) << (ran ? format_seconds(timing.median_seconds) : "n/a")
-              << std::setw(kSpreadWidth) << (ran ? format_fixed(100 * timing.spread, 1) + "%" : "");
+              << std::setw(kSpreadWidth) << (ran ? format_percent(timing.spread) : "");
     if (shows_backend(timing)) std::cout << std::setw(kBackendWidth) << timing.backend;
   }
   if (!(std::cout << std::endl)) throw Error(ErrorCode::io, "cannot write to standard output");

@@ -38,7 +38,7 @@ void DigitLayout::add_gap(const Gap& gap, const Position& next) {
     end_line(false, next);
     after_blank_line_ = gap.line_breaks > 1;
     group_at_ = line_at_ = next;
-  } else if (gap.space) {
+  } else if (gap.space || (gap.continuation && digits_ - digits_at_group_ == group_digits_)) {
     end_space_group(false);
     group_at_ = next;
   }

@@ -19,6 +19,7 @@ class DigitLayout {
   /// What lies between two runs of digits.
   struct Gap {
     bool space = false;
+    bool continuation = false;  ///< with the next line's indent, which may have been a space
     bool underscore = false;
     bool comma = false;
     std::uint64_t line_breaks = 0;  ///< not counting those after a backslash

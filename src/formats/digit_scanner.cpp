@@ -150,6 +150,7 @@ void DigitScanner::read_gap() {
     const char32_t character = text_.current();
     if (character == '\\') {
       read_continuation();
+      gap.continuation = true;
       continue;
     }
     if (character == '\n') {

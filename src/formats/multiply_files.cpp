@@ -122,7 +122,7 @@ class FileProduct {
     };
     for (Operand& operand : operands_) {
       if (!operand.input.format().traits().is_limbs && operand.extent.bits != 0) {
-        operand.copy = place(operand.extent.bytes());
+        operand.copy = place(kLimbBytes * operand.extent.limbs());
       }
     }
     if (!format_.traits().is_limbs) copy_ = place(limb_bytes());

@@ -37,9 +37,9 @@ void Input::load(const Extent& extent, const Workspace& workspace,
   };
   std::uint64_t end_bit = extent.bits;
   const bool has_minus = format_.decode(source(), extent, workspace, [&](const Piece& piece) {
-    if (piece.bits > end_bit || (end_bit - piece.bits) % 8 != 0) throw changed();
+    if (piece.bits > end_bit || (end_bit - piece.bits) % 64 != 0) throw changed();
     end_bit -= piece.bits;
-    magnitude.write(end_bit / 8, std::as_bytes(piece.limbs).first(divide_up(piece.bits, 8)));
+    magnitude.write(end_bit / 8, std::as_bytes(piece.limbs));
   });
   if (end_bit != 0 || (extent.bits != 0 && has_minus != extent.negative)) throw changed();
 }

@@ -22,7 +22,7 @@ class Input {
   /// Whether both are one file, under whatever names, read in one format.
   [[nodiscard]] bool is_same_number(const Input& other) const;
 
-  /// Writes `extent.bytes()` bytes of magnitude. `extent` is what the format measured, and the
+  /// Writes `extent.limbs()` limbs of magnitude. `extent` is what the format measured, and the
   /// format's pieces go below one another.
   void load(const Extent& extent, const Workspace& workspace, storage::Store& magnitude) const;
 
