@@ -114,15 +114,17 @@ struct IntegerField {
 
   /// a * w / 2^64. Needs |a| <= 2^12 and |w| <= 1. Gives at most 0.51 + |a| / 2^14.
   [[nodiscard]] TERALIMB_INLINE Value mul(Value a, Value w) const {
-    const Value t0 = product(low(a), low(w));
-    const Value t1 =
-        product(low(a), high(w)) + product(high(a), low(w)) + product(low(t0), minus_k) + high(t0);
-    return product(high(a), high(w)) + product(low(t1), minus_k) + high(t1);
+    // Half a unit in each sum makes its upper word round to nearest, as `high` does.
+    const Value t0 = multiply_add(low(a), low(w), kHalfUnit);
+    Value t1 = multiply_add(low(a), high(w), kHalfUnit + upper(t0));
+    t1 = multiply_add(high(a), low(w), multiply_add(low(t0 ^ kHalfUnit), minus_k, t1));
+    return multiply_add(high(a), high(w), multiply_add(low(t1 ^ kHalfUnit), minus_k, upper(t1)));
   }
 
   /// Needs |a| <= 2^12. Gives at most 0.8.
   [[nodiscard]] TERALIMB_INLINE Value reduce(Value a) const {
-    return a - high(product(static_cast<std::int32_t>(a >> 32), reciprocal)) * p;
+    const std::int32_t quotient = upper(multiply_add(upper(a), reciprocal, kHalfUnit));
+    return a - quotient + (static_cast<Value>(quotient * minus_k) << 32);
   }
 
   [[nodiscard]] TERALIMB_INLINE Value as_twiddle(Value a) const {
@@ -143,13 +145,21 @@ struct IntegerField {
   static TERALIMB_INLINE Word to_integer(Value canonical_value) { return to_word(canonical_value); }
 
  private:
+  static constexpr Value kHalfUnit = Value{1} << 31;
+
   // x = high(x) * 2^32 + low(x), both signed.
   static TERALIMB_INLINE std::int32_t low(Value x) { return static_cast<std::int32_t>(x); }
-  static TERALIMB_INLINE std::int32_t high(Value x) {
-    return static_cast<std::int32_t>((x + (Value{1} << 31)) >> 32);
-  }
-  static TERALIMB_INLINE Value product(std::int32_t a, std::int32_t b) {
-    return static_cast<Value>(a) * b;
+  static TERALIMB_INLINE std::int32_t high(Value x) { return upper(x + kHalfUnit); }
+  static TERALIMB_INLINE std::int32_t upper(Value x) { return static_cast<std::int32_t>(x >> 32); }
+
+  static TERALIMB_INLINE Value multiply_add(std::int32_t a, std::int32_t b, Value c) {
+#if defined(__CUDA_ARCH__)
+    // Left to itself, nvcc multiplies all 64 bits.
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(c) : "r"(a), "r"(b));
+    return c;
+#else
+    return static_cast<Value>(a) * b + c;
+#endif
   }
 };
 

@@ -88,9 +88,26 @@ struct Window {
   unsigned log_width;
   unsigned tiles;
 
+  /// How far each of a thread's values is from its first, at position 8 and at the other position
+  /// that touches memory. A kernel reads these as constants.
+  struct Steps {
+    Word bytes[16];
+    int columns[16];
+  } top, bottom;
+
   static constexpr Window of(Word columns, unsigned levels) {
     const unsigned log_width = kLogTile - levels;
-    return {columns, log_width, static_cast<unsigned>(ceil_div(columns, Word{1} << log_width))};
+    const auto tiles = static_cast<unsigned>(ceil_div(columns, Word{1} << log_width));
+    Window window{columns, log_width, tiles, {}, {}};
+    const auto fill = [&](Steps& steps, unsigned position) {
+      for (unsigned i = 0; i < 16; ++i) {
+        steps.bytes[i] = window.offset(i << position) * sizeof(Word);
+        steps.columns[i] = static_cast<int>(window.column(i << position));
+      }
+    };
+    fill(window.top, 8);
+    fill(window.bottom, log_width < 4 ? log_width : 4);
+    return window;
   }
 
   [[nodiscard]] TERALIMB_INLINE unsigned column(unsigned index) const {
@@ -107,31 +124,35 @@ struct Window {
     return left < (Word{1} << log_width) ? static_cast<unsigned>(left) : 1U << log_width;
   }
 
-  /// Calls `visit(i, offset)` for each of a thread's values that is within the matrix.
+  /// Calls `visit(i, word)` for each of a thread's values that is within the matrix.
   template <unsigned Pos, class Visit>
-  TERALIMB_INLINE void for_each(unsigned tile, unsigned thread, const Visit& visit) const {
+  TERALIMB_INLINE void for_each(Word* matrix, unsigned tile, unsigned thread,
+                                const Visit& visit) const {
+    const Steps& steps = Pos == 8 ? top : bottom;
     const unsigned mine = element<Pos>(thread, 0);
-    const Word first = first_column(tile) + offset(mine);
+    char* first = reinterpret_cast<char*>(matrix + first_column(tile) + offset(mine));
     const int room = static_cast<int>(width(tile)) - static_cast<int>(column(mine));
     TERALIMB_UNROLL
     for (unsigned i = 0; i < 16; ++i) {
-      if (static_cast<int>(column(i << Pos)) < room) visit(i, first + offset(i << Pos));
+      if (steps.columns[i] < room) visit(i, *reinterpret_cast<Word*>(first + steps.bytes[i]));
     }
   }
 
   /// Values outside the matrix are zero.
   template <class Field, unsigned Pos>
-  TERALIMB_INLINE void load(const Word* matrix, unsigned tile, unsigned thread,
+  TERALIMB_INLINE void load(Word* matrix, unsigned tile, unsigned thread,
                             typename Field::Value* x) const {
     TERALIMB_UNROLL
     for (unsigned i = 0; i < 16; ++i) x[i] = 0;
-    for_each<Pos>(tile, thread, [&](unsigned i, Word at) { x[i] = Field::from_word(matrix[at]); });
+    for_each<Pos>(matrix, tile, thread,
+                  [&](unsigned i, Word word) { x[i] = Field::from_word(word); });
   }
 
   template <class Field, unsigned Pos>
   TERALIMB_INLINE void store(Word* matrix, unsigned tile, unsigned thread,
                              const typename Field::Value* x) const {
-    for_each<Pos>(tile, thread, [&](unsigned i, Word at) { matrix[at] = Field::to_word(x[i]); });
+    for_each<Pos>(matrix, tile, thread,
+                  [&](unsigned i, Word& word) { word = Field::to_word(x[i]); });
   }
 };
 
