@@ -76,7 +76,7 @@ using RadixDigits = Word[kPrimes][kColumnUnit];
                                        Word stride, RadixDigits& digits) {
   const Interleaved f[] = {{Lanes(Scalar::of(0))}, {Lanes(Scalar::of(1))}, {Lanes(Scalar::of(2))}};
   for (Word first = 0; first < kColumnUnit; first += Interleaved::kWays * kLanes) {
-    Interleaved::Value x[kPrimes];
+    Interleaved::Value x[kPrimes] = {};
     TERALIMB_UNROLL
     for (unsigned k = 0; k < kPrimes; ++k) {
       for (int i = 0; i < Interleaved::kWays; ++i) {
