@@ -1,5 +1,7 @@
 #include "kernels/cpu/cpu_kernels.hpp"
 
+#include "kernels/common/fields.hpp"
+#include "kernels/common/vectors.hpp"
 #include "kernels/cpu/carries.hpp"
 #include "kernels/cpu/residues.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -98,7 +100,7 @@ class CpuKernels final : public Kernels {
 
   void forward_rows(const Rows& rows) override {
     if (const unsigned levels = levels_to_share(rows); levels != 0) {
-      shared_pass(Direction::forward, rows, levels);
+      shared_pass(code_.pass, Direction::forward, rows, levels);
       return forward_rows(subdivide(rows, levels));
     }
     team(rows).for_each(block_count(rows),
@@ -107,15 +109,15 @@ class CpuKernels final : public Kernels {
 
   void convolve_rows(const Rows& rows, const Factor& factor) override {
     if (const unsigned levels = levels_to_share(rows); levels != 0) {
-      shared_pass(Direction::forward, rows, levels);
+      shared_pass(code_.pass, Direction::forward, rows, levels);
       if (factor.kind == Factor::Kind::fresh) {
         const Planes planes{factor.planes.data, factor.planes.stride, rows.planes.first_prime,
                             rows.planes.primes};
-        shared_pass(Direction::forward, {planes, rows.count, rows.length, rows.first, rows.period},
-                    levels);
+        shared_pass(code_.pass, Direction::forward,
+                    {planes, rows.count, rows.length, rows.first, rows.period, rows.base}, levels);
       }
       convolve_rows(subdivide(rows, levels), factor);
-      return shared_pass(Direction::inverse, rows, levels);
+      return shared_pass(code_.pass, Direction::inverse, rows, levels);
     }
     team(rows).for_each(block_count(rows), [&](Word index) {
       const Block row = block_at(rows, index);
@@ -149,6 +151,34 @@ class CpuKernels final : public Kernels {
     }
   }
 
+  void transform(const Vectors& vectors, bool backward) override {
+    if (vectors.length < kMinRowLength) return transform_short(vectors, backward);
+    const Rows rows{{vectors.data, 0, vectors.prime, 1}, vectors.count, vectors.length, 0, 1};
+    transform_vectors(backward ? Direction::inverse : Direction::forward, rows, true);
+  }
+
+  void reverse_bits(const Vectors& vectors) override {
+    const Word words = vectors.count * vectors.length;
+    // The first square of a pair does the work of both, so even ranges would be uneven work.
+    team(words / 4).for_chunks(
+        words >> (2 * square_bits(vectors.length)),
+        [&](Word begin, Word end) { code_.reverse_squares(vectors, begin, end); });
+  }
+
+  void load_polynomials(const PolynomialLoad& load, const Planes& out) override {
+    const Word count = load.in.items * load.length;
+    team(count * out.primes / 4).for_chunks(count / kColumnUnit, [&](Word begin, Word end) {
+      code_.load_runs(load, out, begin, end);
+    });
+  }
+
+  void store_polynomials(const Planes& in, const PolynomialStore& store) override {
+    const Word runs = store.items * ceil_div(store.coefficients, kColumnUnit);
+    team(runs * kColumnUnit).for_ranges(runs, [&](unsigned, Word begin, Word end) {
+      code_.store_runs(in, store, begin, end);
+    });
+  }
+
   void finish() override {}
 
  private:
@@ -170,13 +200,13 @@ class CpuKernels final : public Kernels {
     return long_enough && too_few_for_threads(rows) ? kPassLevels : 0;
   }
 
-  void shared_pass(Direction direction, const Rows& rows, unsigned levels) const {
+  void shared_pass(Pass pass, Direction direction, const Rows& rows, unsigned levels) const {
     const Word columns = rows.length >> levels;
     const Word tasks = ceil_div(columns, kPassColumns);
     team(rows).for_each(block_count(rows) * tasks, [&](Word index) {
       const Word begin = index % tasks * kPassColumns;
-      code_.pass(direction, block_at(rows, index / tasks), levels, begin,
-                 std::min(begin + kPassColumns, columns));
+      pass(direction, block_at(rows, index / tasks), levels, begin,
+           std::min(begin + kPassColumns, columns));
     });
   }
 
@@ -188,9 +218,9 @@ class CpuKernels final : public Kernels {
       });
     }
     const unsigned top = first_pass_levels(levels);
-    if (direction == Direction::forward) shared_pass(direction, rows, top);
+    if (direction == Direction::forward) shared_pass(code_.pass, direction, rows, top);
     transform_columns(direction, subdivide(rows, top), levels - top);
-    if (direction == Direction::inverse) shared_pass(direction, rows, top);
+    if (direction == Direction::inverse) shared_pass(code_.pass, direction, rows, top);
   }
 
   /// Depth first, so that the lower passes find their block in a cache.
@@ -201,6 +231,25 @@ class CpuKernels final : public Kernels {
       transform_block(direction, child(block, top, i), levels - top);
     }
     if (direction == Direction::inverse) code_.pass(direction, block, top, 0, block.length >> top);
+  }
+
+  void transform_vectors(Direction direction, const Rows& rows, bool whole) const {
+    const unsigned levels = levels_to_share(rows);
+    if (levels == 0) {
+      return team(rows).for_each(rows.count, [&](Word index) {
+        code_.transform_vector(direction, block_at(rows, index), whole);
+      });
+    }
+    const Pass top = whole ? code_.plain_pass : code_.pass;
+    if (direction == Direction::forward) shared_pass(top, direction, rows, levels);
+    transform_vectors(direction, subdivide(rows, levels), false);
+    if (direction == Direction::inverse) shared_pass(top, direction, rows, levels);
+  }
+
+  void transform_short(const Vectors& vectors, bool backward) const {
+    const ShortTransform<IntegerField> one{&tables<IntegerField>().primes[vectors.prime], vectors,
+                                           backward, inverse_scale<IntegerField>(vectors)};
+    team(vectors.count * vectors.length).for_each(vectors.count, one);
   }
 
   InstructionSet code_;

@@ -71,21 +71,22 @@ struct Interleaved {
 
 using RadixDigits = Word[kPrimes][kColumnUnit];
 
-/// Garner's digits of a run, whose residues are `stride` words apart.
+/// Garner's first digits of a run, whose residues are `stride` words apart, and may be `digits`.
+template <unsigned Primes = kPrimes>
 [[gnu::noinline]] void mixed_radix_run(const CrtConstants<Twiddle>& constants, const Word* run,
                                        Word stride, RadixDigits& digits) {
   const Interleaved f[] = {{Lanes(Scalar::of(0))}, {Lanes(Scalar::of(1))}, {Lanes(Scalar::of(2))}};
   for (Word first = 0; first < kColumnUnit; first += Interleaved::kWays * kLanes) {
     Interleaved::Value x[kPrimes] = {};
     TERALIMB_UNROLL
-    for (unsigned k = 0; k < kPrimes; ++k) {
+    for (unsigned k = 0; k < Primes; ++k) {
       for (int i = 0; i < Interleaved::kWays; ++i) {
         x[k].way[i] = Lanes::load(run + k * stride + first + i * kLanes);
       }
     }
     Butterflies<Interleaved>::mixed_radix(f, constants, x);
     TERALIMB_UNROLL
-    for (unsigned k = 0; k < kPrimes; ++k) {
+    for (unsigned k = 0; k < Primes; ++k) {
       for (int i = 0; i < Interleaved::kWays; ++i) {
         Lanes::store_integers(x[k].way[i], digits[k] + first + i * kLanes);
       }

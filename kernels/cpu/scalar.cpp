@@ -19,8 +19,10 @@ struct Lanes : IntegerField {
   static Value load_twiddles(const Value* twiddles) { return *twiddles; }
   static void store_twiddles(Value value, Value* twiddles) { *twiddles = value; }
   static void store_integers(Value value, Word* words) { *words = to_integer(value); }
+  static Value to_plain(Value canonical_value) { return canonical_value; }
   static void transpose(Value* /*square*/) {}
 
+  [[nodiscard]] Value from_plain(Value word) const { return from_coefficient(to_word(word)); }
   [[nodiscard]] Value load_coefficients(const Word* words) const {
     return from_coefficient(*words);
   }

@@ -8,7 +8,11 @@
 #include "kernels/cpu/packing.inc"
 #include "kernels/cpu/split.inc"
 #include "kernels/cpu/merge.inc"
+#include "kernels/cpu/vectors.inc"
+#include "kernels/cpu/polynomials.inc"
 // clang-format on
 
-constexpr InstructionSet kCode{Lanes::kName, build_tables, split_strip, merge_strip, pass,
-                               forward_row,  convolve_row, pack_runs,   unpack_runs};
+constexpr InstructionSet kCode{Lanes::kName, build_tables, split_strip,      merge_strip,
+                               lazy_pass,    forward_row,  convolve_row,     pack_runs,
+                               unpack_runs,  plain_pass,   transform_vector, reverse_squares,
+                               load_runs,    store_runs};

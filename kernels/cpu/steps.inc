@@ -63,47 +63,58 @@ struct StepShape {
   Word count = 1;
 };
 
+/// How a step reads and writes partly reduced residues.
+struct Lazy {
+  static TERALIMB_INLINE Value load(const Lanes& /*f*/, const Word* words) {
+    return Lanes::load(words);
+  }
+  static TERALIMB_INLINE void store(const Lanes& /*f*/, Value value, Word* words) {
+    Lanes::store(value, words);
+  }
+};
+
 /// `w` is the first block's.
-template <Direction Way, int Size>
-[[gnu::noinline]] void step(const Scalar& field, Word* data, StepShape shape, Subtree w) {
+template <Direction Way, int Size, class Form>
+[[gnu::noinline]] void step(const Scalar& field, Word* data, StepShape shape, Subtree w,
+                            Form form) {
   const Lanes f(field);
   for (Word block = 0; block < shape.count; ++block, ++w.node, data += Size * shape.stride) {
     for (Word* column = data; column < data + shape.columns; column += kLanes) {
       Value x[Size];
       TERALIMB_UNROLL
-      for (int i = 0; i < Size; ++i) x[i] = Lanes::load(column + i * shape.stride);
+      for (int i = 0; i < Size; ++i) x[i] = form.load(f, column + i * shape.stride);
       if constexpr (Way == Direction::forward) {
         Steps::forward<Size>(f, x, w);
       } else {
         Steps::inverse<Size>(f, x, w);
       }
       TERALIMB_UNROLL
-      for (int i = 0; i < Size; ++i) Lanes::store(x[i], column + i * shape.stride);
+      for (int i = 0; i < Size; ++i) form.store(f, x[i], column + i * shape.stride);
     }
   }
 }
 
-template <Direction Way>
+template <Direction Way, class Form = Lazy>
 TERALIMB_INLINE void step(unsigned levels, const Scalar& field, Word* data, const StepShape& shape,
-                          const Subtree& w) {
-  if (levels == 1) step<Way, 2>(field, data, shape, w);
-  if (levels == 2) step<Way, 4>(field, data, shape, w);
-  if (levels == 3) step<Way, 8>(field, data, shape, w);
-  if (levels == 4) step<Way, 16>(field, data, shape, w);
+                          const Subtree& w, const Form& form = {}) {
+  if (levels == 1) step<Way, 2>(field, data, shape, w, form);
+  if (levels == 2) step<Way, 4>(field, data, shape, w, form);
+  if (levels == 3) step<Way, 8>(field, data, shape, w, form);
+  if (levels == 4) step<Way, 16>(field, data, shape, w, form);
 }
 
-template <Direction Way>
-void pass(const Block& block, unsigned levels, Word begin, Word end) {
+template <Direction Way, class Form = Lazy>
+void pass(const Block& block, unsigned levels, Word begin, Word end, const Form& form = {}) {
   const PrimeTables<Scalar>& tables = tables_of(block.prime);
   const RootTable<Scalar>& roots = roots_of<Way>(tables);
   const Twiddle leaf = roots.at(tables.field, block.number << (levels - 1));
   Heap<kPassLevels> heap;
   heap.fill(Lanes(tables.field), Lanes::broadcast(leaf), roots.digits[0], levels);
   step<Way>(levels, tables.field, block.data + begin, {block.length >> levels, end - begin},
-            {heap.nodes, 1});
+            {heap.nodes, 1}, form);
 }
 
-void pass(Direction direction, const Block& block, unsigned levels, Word begin, Word end) {
+void lazy_pass(Direction direction, const Block& block, unsigned levels, Word begin, Word end) {
   if (direction == Direction::forward) return pass<Direction::forward>(block, levels, begin, end);
   pass<Direction::inverse>(block, levels, begin, end);
 }

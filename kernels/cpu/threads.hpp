@@ -47,6 +47,15 @@ class Team {
     for (Word i = 0; i < count; ++i) body(i);
   }
 
+  /// Calls `body(begin, end)` for short ranges of `count`, on whichever thread is free.
+  template <class Body>
+  void for_chunks(Word count, const Body& body) const {
+    if (parts(count) == 1) return body(Word{0}, count);
+    const Word chunk = ceil_div(count, kChunksPerThread * size_);
+    for_each(ceil_div(count, chunk),
+             [&](Word i) { body(i * chunk, std::min(count, (i + 1) * chunk)); });
+  }
+
   static constexpr Word range_begin(Word count, unsigned part, unsigned parts) {
     return count * part / parts;
   }

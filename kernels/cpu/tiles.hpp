@@ -65,7 +65,20 @@ inline Seam* seams_of(Word* workspace, Word rows) {
   return reinterpret_cast<Seam*>(workspace + kPrimes * tile_words(rows));
 }
 
+inline constexpr unsigned kLargeSquareBits = 5;
+inline constexpr unsigned kSmallSquareBits = 3;
+
+/// Bit reversal swaps squares of words, whose side is 2 to this power.
+constexpr unsigned square_bits(Word length) {
+  if (length >> (2 * kLargeSquareBits) != 0) return kLargeSquareBits;
+  return length >> (2 * kSmallSquareBits) != 0 ? kSmallSquareBits : 0;
+}
+
 enum class Direction { forward, inverse };
+
+/// One pass of up to `kPassLevels` levels, on the columns from `begin` to `end`.
+using Pass = void (*)(Direction direction, const Block& block, unsigned levels, Word begin,
+                      Word end);
 
 struct InstructionSet {
   const char* name;
@@ -75,12 +88,20 @@ struct InstructionSet {
   void (*split_strip)(const Limbs& in, const Strip& strip, const Planes& out, bool bypass_cache,
                       Word* workspace);
   void (*merge_strip)(const Planes& in, const Strip& strip, const Merge& merge, Word* workspace);
-  /// One pass of up to `kPassLevels` levels, on the columns from `begin` to `end`.
-  void (*pass)(Direction direction, const Block& block, unsigned levels, Word begin, Word end);
+  Pass pass;
   void (*forward_row)(const Block& row);
   void (*convolve_row)(const Block& row, Factor::Kind kind, Word* factor);
   void (*pack)(const Word* residues, Word runs, unsigned prime, Word* packed);
   void (*unpack)(const Word* packed, Word runs, unsigned prime, Word* residues);
+  /// The top pass of a whole vector: forward from plain words, or inverse to scaled, canonical
+  /// ones.
+  Pass plain_pass;
+  /// The points are plain words, and so are the coefficients of a `whole` vector.
+  void (*transform_vector)(Direction direction, const Block& block, bool whole);
+  /// Here and below, `begin` and `end` count squares or runs through all the items.
+  void (*reverse_squares)(const Vectors& vectors, Word begin, Word end);
+  void (*load_runs)(const PolynomialLoad& load, const Planes& out, Word begin, Word end);
+  void (*store_runs)(const Planes& in, const PolynomialStore& store, Word begin, Word end);
 };
 
 /// Those that this processor runs, best first.

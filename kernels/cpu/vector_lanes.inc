@@ -38,16 +38,25 @@ struct Lanes {
     return add(reduced, hn::IfThenElseZero(hn::Lt(reduced, broadcast(0)), p));
   }
 
-  [[nodiscard]] HWY_INLINE Value load_coefficients(const Word* words) const {
-    const auto coefficients = hn::LoadU(Words(), words);
+  /// `words` has the bits of any integers.
+  [[nodiscard]] HWY_INLINE Value from_plain(Value words) const {
+    const auto coefficients = hn::BitCast(Words(), words);
     const Value high = from_mantissa(hn::ShiftRight<32>(coefficients), 0x1p84);
     const Value low = from_mantissa(hn::And(coefficients, hn::Set(Words(), low_mask(32))), 0x1p52);
     return add(reduce(high), low);
   }
 
-  static HWY_INLINE void store_integers(Value canonical_value, Word* words) {
+  static HWY_INLINE Value to_plain(Value canonical_value) {
     const Value unit = broadcast(0x1p52);
-    store(hn::Xor(add(canonical_value, unit), unit), words);
+    return hn::Xor(add(canonical_value, unit), unit);
+  }
+
+  [[nodiscard]] HWY_INLINE Value load_coefficients(const Word* words) const {
+    return from_plain(load(words));
+  }
+
+  static HWY_INLINE void store_integers(Value canonical_value, Word* words) {
+    store(to_plain(canonical_value), words);
   }
 
   static HWY_INLINE Value broadcast(double value) { return hn::Set(Doubles(), value); }
