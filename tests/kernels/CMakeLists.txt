@@ -1,3 +1,3 @@
-teralimb_test(kernels_tests common_test.cpp merge_test.cpp ranges_test.cpp reference.cpp rig.cpp
-              transform_test.cpp
+teralimb_test(kernels_tests common_test.cpp merge_test.cpp polynomials_test.cpp ranges_test.cpp
+              reference.cpp rig.cpp transform_test.cpp vectors_test.cpp
               LIBRARIES test_support)

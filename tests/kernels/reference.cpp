@@ -52,7 +52,7 @@ Residues transform_rows(Residues residues, const kernels::Rows& rows, unsigned l
   for (Words& plane : residues.planes) {
     for (Word row = 0; row < rows.count; ++row) {
       take_remainders(std::span(plane).subspan(row * rows.length, rows.length),
-                      (rows.first + row) % rows.period, levels, prime_index);
+                      rows.base + (rows.first + row) % rows.period, levels, prime_index);
     }
     ++prime_index;
   }

@@ -113,7 +113,7 @@ std::string describe(const kernels::Matrix& matrix) {
 
 std::string describe(const kernels::Rows& rows) {
   return (testing::Message() << rows.count << " rows of " << rows.length << " from block "
-                             << rows.first << " of " << rows.period)
+                             << rows.first << " of " << rows.period << " from " << rows.base)
       .GetString();
 }
 

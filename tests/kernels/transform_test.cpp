@@ -68,6 +68,9 @@ std::vector<Rows> whole_rows() {
   cases.push_back({{}, 27, 256, 0, 9});
   cases.push_back({{}, 9, 2048, kFarBlock - 3, 2 * kFarBlock});
   cases.push_back({{nullptr, 0, 1, 2}, 12, 512, 7, 10});
+  cases.push_back({{}, 3, 256, 0, 1, 1});
+  cases.push_back({{nullptr, 0, 2, 1}, 1, 32'768, 0, 1, 1});
+  cases.push_back({{nullptr, 0, 0, 1}, 7, 1024, 2, 3, kFarBlock + 5});
   return cases;
 }
 
@@ -88,6 +91,8 @@ std::vector<ColumnCase> column_cases() {
   cases.push_back({{{}, 3, 512, period - 3, period}, 3});
   cases.push_back({{{}, 30, 320 << 2, 4, 11}, 2});
   cases.push_back({{{nullptr, 0, 1, 2}, 1, (64 * 37) << 4, 5, 9}, 4});
+  cases.push_back({{{}, 3, 128 << 6, 0, 1, 1}, 6});
+  cases.push_back({{{}, 7, 64 << 3, 2, 3, kFarBlock + 5}, 3});
   return cases;
 }
 
