@@ -55,6 +55,15 @@ class Kernels {
   /// Every item of each of up to four sets, modulo `kCheckPrime`, in order, into RAM.
   virtual void residues(std::span<const Limbs> sets, std::span<Word> out) = 0;
 
+  /// Whole cyclic transforms in place, of any words, to canonical residues. The forward one leaves
+  /// point i at block i, which is bit-reversed order; `backward` undoes it, scale and all.
+  virtual void transform(const Vectors& vectors, bool backward) = 0;
+  /// Swaps each word with the one whose index has the same bits in reverse.
+  virtual void reverse_bits(const Vectors& vectors) = 0;
+
+  virtual void load_polynomials(const PolynomialLoad& load, const Planes& out) = 0;
+  virtual void store_polynomials(const Planes& in, const PolynomialStore& store) = 0;
+
   virtual void finish() = 0;
 };
 

@@ -45,12 +45,11 @@ CrtConstants<typename Field::Value> crt_constants(unsigned log_length, Word mult
           Field::twiddle(kP1Mod2, 2)};
 }
 
-/// Adds the coefficient v0 + p0 * (v1 + p1 * v2) and `addend` to `carry`, and takes off its low
+/// Adds the coefficient v0 + p0 * (v1 + p1 * v2) to `carry`, and takes off its low
 /// `bits` bits. `carry` stays below 2^(151 - bits).
-TERALIMB_INLINE Word next_digit(Wide& carry, Word v0, Word v1, Word v2, Word addend,
-                                unsigned bits) {
+TERALIMB_INLINE Word next_digit(Wide& carry, Word v0, Word v1, Word v2, unsigned bits) {
   const Wide upper = static_cast<Wide>(v2) * prime(1) + v1;
-  const Wide low = static_cast<Wide>(static_cast<Word>(upper)) * prime(0) + v0 + addend + carry;
+  const Wide low = static_cast<Wide>(static_cast<Word>(upper)) * prime(0) + v0 + carry;
   const Wide high =
       static_cast<Wide>(static_cast<Word>(upper >> 64)) * prime(0) + static_cast<Word>(low >> 64);
   const auto word0 = static_cast<Word>(low);

@@ -60,18 +60,19 @@ struct Planes {
 };
 
 /// `count` consecutive rows of `length` residues in each plane. Row i is block
-/// (first + i) % period of its level.
+/// base + (first + i) % period of its level.
 struct Rows {
   Planes planes;
   Word count = 0;
   Word length = 0;
   Word first = 0;
   Word period = 0;
+  Word base = 0;
 };
 
 TERALIMB_INLINE constexpr Word block_of(const Rows& rows, Word row) {
   const Word index = rows.first + row;
-  return index < rows.period ? index : index % rows.period;
+  return rows.base + (index < rows.period ? index : index % rows.period);
 }
 
 /// All the rows of matrices that lie whole in `planes`.
@@ -81,8 +82,8 @@ constexpr Rows all_rows(const Matrix& matrix, const Planes& planes) {
 
 /// The same residues `levels` levels further down the tree.
 constexpr Rows subdivide(const Rows& rows, unsigned levels) {
-  return {rows.planes, rows.count << levels, rows.length >> levels, rows.first << levels,
-          rows.period << levels};
+  return {rows.planes,          rows.count << levels,  rows.length >> levels,
+          rows.first << levels, rows.period << levels, rows.base << levels};
 }
 
 /// The second factor of `convolve_rows`. Its planes hold the same primes as the first's.
@@ -94,7 +95,7 @@ struct Factor {
   };
   Kind kind = Kind::square;
   Planes planes;
-  /// Every item is multiplied by the same `period` transformed rows.
+  /// Every item is multiplied by the same `period` transformed rows, whose `base` is 0.
   bool shared = false;
 };
 
@@ -117,6 +118,43 @@ struct Merge {
   /// `kCarryLimbs` for each segment, or null. They do not overlap.
   const Word* carries_in = nullptr;
   Word* carries_out = nullptr;
+};
+
+/// `count` vectors of plain words, end to end and aligned only as words are. `length` is any power
+/// of two up to 2^42.
+struct Vectors {
+  Word* data = nullptr;
+  Word count = 0;
+  Word length = 0;
+  unsigned prime = 0;
+};
+
+/// Polynomials, a word for each coefficient, that become rows of `length` residues.
+struct PolynomialLoad {
+  /// Where three primes cannot hold a product, one factor goes in two halves of 32 bits.
+  enum class Part { whole, high, low };
+
+  Limbs in;
+  Word length = 0;
+  /// Words are reduced by it first. With 0 they are signed integers, as is their high half.
+  Word modulus = 0;
+  Part part = Part::whole;
+};
+
+/// Rows of `length` residues, as `convolve_rows` leaves them, that become polynomials. The planes
+/// start at prime 0, and the integer they stand for is within 0.49 of the primes' product of zero.
+struct PolynomialStore {
+  /// `items` times `coefficients` of a word each or, if `modulus` is 0, of three words in two's
+  /// complement.
+  Word* out = nullptr;
+  Word items = 0;
+  Word coefficients = 0;
+  Word length = 0;
+  Word modulus = 0;
+  /// +1 or -1 adds or subtracts residue i + `coefficients`, if the row has one, into residue i.
+  int fold = 0;
+  /// Adds 2^32 times what `out` held.
+  bool accumulate = false;
 };
 
 /// Words that `count` residues take at 50 bits each. `count` is a multiple of 64.

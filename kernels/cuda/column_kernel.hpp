@@ -22,6 +22,7 @@ struct ColumnKernel {
   /// If it has data, more rows of the same shape.
   Planes twin;
   Window window;
+  Ends<Field> ends;
 
   struct Shared {
     Exchange<Value> exchange;
@@ -56,6 +57,7 @@ struct ColumnKernel {
       }
       fill_heaps(shared, f, Inverse ? table.inverse_roots : table.roots, block_of(rows, row),
                  thread, one_step);
+      ends.enter(f, r.x);
     });
 
     const auto top = [&](Value* x) { step(f, x, shared.heaps[0], Tall ? 1 : levels); };
@@ -65,6 +67,7 @@ struct ColumnKernel {
     if (one_step) {
       block.last_phase([&](unsigned thread, Registers& r) {
         top(r.x);
+        ends.template leave<Inverse>(f, r.x);
         window.store<Field, 8>(matrix, tile, thread, r.x);
       });
       return;
@@ -91,6 +94,7 @@ struct ColumnKernel {
       } else {
         bottom(thread, r.x);
       }
+      ends.template leave<Inverse>(f, r.x);
       window.store<Field, (Inverse ? 8 : kLast)>(matrix, tile, thread, r.x);
     });
   }

@@ -27,12 +27,10 @@ inline constexpr Word kTableBytes = Word{392} << 10;
 /// Residues of pieces that come back from the GPU at once.
 inline constexpr Word kMaxPieces = 16384;
 
-/// Enough for any call on this many coefficients, items included.
+/// Enough for any call on this many coefficients, items included: their spills, then a byte for
+/// each tile's carry.
 constexpr Word workspace_bytes(Word coefficients) {
-  const Word spills = coefficients;
-  const Word tile_carries = coefficients / kColumnUnit;
-  return spills + tile_carries > kMaxPieces * sizeof(Word) ? spills + tile_carries
-                                                           : kMaxPieces * sizeof(Word);
+  return coefficients + coefficients / kColumnUnit;
 }
 
 /// Each copies its tables into `table_memory`, which is `kTableBytes` on the GPU and outlives it.

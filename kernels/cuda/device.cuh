@@ -21,13 +21,17 @@ inline void check(cudaError_t status, const char* action) {
 
 template <class Registers>
 struct ThreadBlock {
-  Registers registers;
+  /// Never undefined: ptxas 13.0 merges a register that enters a loop undefined with another.
+  Registers registers{};
+  /// Truncated tiles leave their last warps idle. Turning the numbering by a number of warps that
+  /// varies with the block spreads those over the four schedulers.
+  unsigned thread = (threadIdx.x + (blockIdx.x * 0x9e3779b1U >> 30) * 32) % kThreads;
 
   __device__ __forceinline__ unsigned index() const { return blockIdx.x; }
 
   template <class Phase>
   __device__ __forceinline__ void last_phase(const Phase& phase) {
-    phase(threadIdx.x, registers);
+    phase(thread, registers);
   }
   template <class Phase>
   __device__ __forceinline__ void warp_phase(const Phase& phase) {
@@ -69,6 +73,7 @@ class Gpu {
       if (side != nullptr) cudaStreamDestroy(side);
     }
     if (event_ != nullptr) cudaEventDestroy(event_);
+    if (mailbox_ != nullptr) cudaFreeHost(mailbox_);
   }
 
   void bind(void* stream) { stream_ = static_cast<cudaStream_t>(stream); }
@@ -100,10 +105,12 @@ class Gpu {
     for (cudaStream_t side : std::span(sides_, streams)) order(side, trunk);
   }
 
-  void fetch(const Word* from, std::span<Word> to) {
-    check(cudaMemcpyAsync(to.data(), from, to.size_bytes(), cudaMemcpyDeviceToHost, stream_),
-          "return a result");
-    finish();
+  /// RAM for `kMaxPieces` words that kernels can write, which is quicker than copying them back.
+  Word* mailbox() {
+    if (mailbox_ == nullptr) {
+      check(cudaMallocHost(&mailbox_, kMaxPieces * sizeof(Word)), "pin some RAM");
+    }
+    return mailbox_;
   }
 
   void finish() { check(cudaStreamSynchronize(stream_), "run a kernel"); }
@@ -120,6 +127,7 @@ class Gpu {
   cudaStream_t stream_ = nullptr;
   cudaStream_t sides_[kMaxStreams] = {};
   cudaEvent_t event_ = nullptr;
+  Word* mailbox_ = nullptr;
 };
 
 template <class Field>

@@ -82,8 +82,9 @@ struct MergeKernel {
         exchange.template put<8>(thread, x);
       });
       if (plane + 1 == kPrimes) break;
-      block.warp_phase([&, plane](unsigned thread, Registers& r) {
-        if (plane == 0) exchange.template get<0>(thread, r.first);
+      block.warp_phase([&](unsigned thread, Registers& r) {
+        TERALIMB_UNROLL
+        for (unsigned i = 0; i < kRun; ++i) r.first[i] = r.second[i];
         exchange.template get<0>(thread, r.second);
       });
     }
@@ -97,14 +98,11 @@ struct MergeKernel {
       for (unsigned i = 0; i < kRun; ++i) {
         Value x[kPrimes] = {r.first[i], r.second[i], mine[i]};
         Steps::mixed_radix(fields, crt, x);
-        const Word extra = addend.data == nullptr
-                               ? 0
-                               : extract_bits(addend.data + item * addend.stride, addend.limbs,
-                                              (start + i) * bits, bits);
         mine[i] =
             Field::from_word(next_digit(carry, Field::to_integer(x[0]), Field::to_integer(x[1]),
-                                        Field::to_integer(x[2]), extra, bits));
+                                        Field::to_integer(x[2]), bits));
       }
+      if (addend.data != nullptr) carry += add_addend(item, start, mine);
       spills[(item * item_words + start) / kRun] = Spill::of(carry);
     });
 
@@ -114,6 +112,21 @@ struct MergeKernel {
       exchange.template get<4>(thread, digits);
       window.store<Field, 4>(matrix, tile, thread, digits);
     });
+  }
+
+ private:
+  /// Returns the carry out of the run.
+  TERALIMB_INLINE Word add_addend(Word item, Word start, Value* digits) const {
+    const Word* number = addend.data + item * addend.stride;
+    Word carry = 0;
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < kRun; ++i) {
+      const Wide sum = static_cast<Wide>(Field::to_word(digits[i])) + carry +
+                       extract_bits(number, addend.limbs, (start + i) * bits, bits);
+      digits[i] = Field::from_word(static_cast<Word>(sum) & low_mask(bits));
+      carry = static_cast<Word>(sum >> bits);
+    }
+    return carry;
   }
 };
 

@@ -4,12 +4,15 @@
 #include <bit>
 #include <vector>
 
+#include "kernels/common/polynomials.hpp"
+#include "kernels/common/vectors.hpp"
 #include "kernels/cuda/carry_kernels.hpp"
 #include "kernels/cuda/column_kernel.hpp"
 #include "kernels/cuda/cuda_kernels.hpp"
 #include "kernels/cuda/merge_kernel.hpp"
 #include "kernels/cuda/pack_kernels.hpp"
 #include "kernels/cuda/residue_kernel.hpp"
+#include "kernels/cuda/reverse_kernel.hpp"
 #include "kernels/cuda/row_kernel.hpp"
 #include "kernels/cuda/split_kernel.hpp"
 #include "kernels/kernels.hpp"
@@ -71,27 +74,9 @@ class Passes final : public Kernels {
                                static_cast<unsigned>(ceil_div(Word{1} << 32, matrix.bits))});
   }
 
-  void forward_columns(const Rows& rows, unsigned levels) override {
-    if (levels == 0) return;
-    const unsigned top = first_pass(levels);
-    columns<false>(rows, {}, top);
-    forward_columns(subdivide(rows, top), levels - top);
-  }
-
-  void inverse_columns(const Rows& rows, unsigned levels) override {
-    if (levels == 0) return;
-    const unsigned top = first_pass(levels);
-    inverse_columns(subdivide(rows, top), levels - top);
-    columns<true>(rows, {}, top);
-  }
-
-  void forward_rows(const Rows& rows) override {
-    in_groups(rows, {}, [&](const Rows& group, const Factor&) {
-      const unsigned levels = levels_above_tile(group);
-      forward_columns(group, levels);
-      tile_rows<RowJob::forward>(subdivide(group, levels), {});
-    });
-  }
+  void forward_columns(const Rows& rows, unsigned levels) override { descend(rows, levels, {}); }
+  void inverse_columns(const Rows& rows, unsigned levels) override { ascend(rows, levels, {}); }
+  void forward_rows(const Rows& rows) override { forward(rows, {}); }
 
   void convolve_rows(const Rows& rows, const Factor& factor) override {
     in_groups(rows, factor,
@@ -109,13 +94,15 @@ class Passes final : public Kernels {
   }
 
   void residues(std::span<const Limbs> sets, std::span<Word> out) override {
-    constexpr Word kPiecesToFillGpu = 3000;
+    constexpr Word kPiecesToFillGpu = 750;
     constexpr Word kUnit = Word{kThreads} * ResidueKernel::kDepth;
     Word limbs = 0;
     for (const Limbs& set : sets) limbs += set.limbs * set.items;
     ResidueKernel kernel{};
-    kernel.piece_limbs = round_up(limbs / kPiecesToFillGpu + 1, kUnit);
-    kernel.out = workspace_;
+    // Long numbers get several waves of blocks, so that the last one's stragglers count for little.
+    const Word waves = limbs < (Word{1} << 25) ? 1 : 4;
+    kernel.piece_limbs = round_up(limbs / (waves * kPiecesToFillGpu) + 1, kUnit);
+    kernel.out = device_.mailbox();
     Word pieces = 0;
     for (const Limbs& set : sets) {
       kernel.sets[kernel.set_count++] = {set, ceil_div(set.limbs, kernel.piece_limbs), pieces};
@@ -126,7 +113,8 @@ class Passes final : public Kernels {
     for (; kernel.first_piece < pieces; kernel.first_piece += kMaxPieces) {
       kernel.piece_count = std::min(kMaxPieces, pieces - kernel.first_piece);
       device_.launch(kernel);
-      device_.fetch(workspace_, std::span(pieces_).subspan(kernel.first_piece, kernel.piece_count));
+      device_.finish();
+      std::copy_n(kernel.out, kernel.piece_count, &pieces_[kernel.first_piece]);
     }
     if (pieces == 0) device_.finish();
 
@@ -140,6 +128,36 @@ class Passes final : public Kernels {
         *next++ = sum % kCheckPrime;
       }
     }
+  }
+
+  void transform(const Vectors& vectors, bool backward) override {
+    if (vectors.length < kMinRowLength) {
+      const ShortTransform<Field> each{&tables_->primes[vectors.prime], vectors, backward,
+                                       inverse_scale<Field>(vectors)};
+      return device_.launch(ForEachKernel<ShortTransform<Field>>{each, vectors.count});
+    }
+    const Rows rows{{vectors.data, 0, vectors.prime, 1}, vectors.count, vectors.length, 0, 1};
+    const Ends<Field> ends{true, true, inverse_scale<Field>(vectors)};
+    backward ? inverse(rows, ends) : forward(rows, ends);
+  }
+
+  void reverse_bits(const Vectors& vectors) override {
+    const auto log_length = static_cast<unsigned>(std::countr_zero(vectors.length));
+    if (log_length < ReverseKernel::kMinLogLength) {
+      device_.launch(
+          ForEachKernel<SwapReversed>{{vectors.data, log_length}, vectors.count * vectors.length});
+    } else {
+      device_.launch(ReverseKernel{vectors, log_length});
+    }
+  }
+
+  void load_polynomials(const PolynomialLoad& load, const Planes& out) override {
+    device_.launch(ForEachKernel<LoadCoefficient<Field>>{{load, out}, load.in.items * load.length});
+  }
+
+  void store_polynomials(const Planes& in, const PolynomialStore& store) override {
+    device_.launch(ForEachKernel<StoreCoefficient<Field>>{StoreCoefficient<Field>::of(in, store),
+                                                          store.items * store.coefficients});
   }
 
   void finish() override { device_.finish(); }
@@ -163,22 +181,55 @@ class Passes final : public Kernels {
   }
 
   template <bool Inverse>
-  void columns(const Rows& rows, const Planes& twin, unsigned levels) {
+  void columns(const Rows& rows, const Planes& twin, unsigned levels,
+               const Ends<Field>& ends = {}) {
     const Window window = Window::of(rows.length >> levels, levels);
     if (levels == kMaxColumnLevels) {
-      device_.launch(ColumnKernel<Field, Inverse, true>{tables_, rows, twin, window});
+      device_.launch(ColumnKernel<Field, Inverse, true>{tables_, rows, twin, window, ends});
     } else {
-      device_.launch(ColumnKernel<Field, Inverse, false>{tables_, rows, twin, window});
+      device_.launch(ColumnKernel<Field, Inverse, false>{tables_, rows, twin, window, ends});
     }
   }
 
   template <RowJob Job>
-  void tile_rows(const Rows& rows, const Factor& factor) {
+  void tile_rows(const Rows& rows, const Factor& factor, const Ends<Field>& ends = {}) {
     if (rows.length == kTile) {
-      device_.launch(RowKernel<Field, Job, true>{tables_, subdivide(rows, 4), factor});
+      device_.launch(RowKernel<Field, Job, true>{tables_, subdivide(rows, 4), factor, ends});
     } else {
-      device_.launch(RowKernel<Field, Job, false>{tables_, rows, factor});
+      device_.launch(RowKernel<Field, Job, false>{tables_, rows, factor, ends});
     }
+  }
+
+  void descend(const Rows& rows, unsigned levels, const Ends<Field>& ends) {
+    if (levels == 0) return;
+    const unsigned top = first_pass(levels);
+    columns<false>(rows, {}, top, ends.only_first());
+    descend(subdivide(rows, top), levels - top, {});
+  }
+
+  void ascend(const Rows& rows, unsigned levels, const Ends<Field>& ends) {
+    if (levels == 0) return;
+    const unsigned top = first_pass(levels);
+    ascend(subdivide(rows, top), levels - top, {});
+    columns<true>(rows, {}, top, ends.only_last());
+  }
+
+  void forward(const Rows& rows, const Ends<Field>& ends) {
+    in_groups(rows, {}, [&](const Rows& group, const Factor&) {
+      const unsigned levels = levels_above_tile(group);
+      descend(group, levels, ends);
+      tile_rows<RowJob::forward>(subdivide(group, levels), {},
+                                 levels == 0 ? ends : ends.only_last());
+    });
+  }
+
+  void inverse(const Rows& rows, const Ends<Field>& ends) {
+    in_groups(rows, {}, [&](const Rows& group, const Factor&) {
+      const unsigned levels = levels_above_tile(group);
+      tile_rows<RowJob::inverse>(subdivide(group, levels), {},
+                                 levels == 0 ? ends : ends.only_first());
+      ascend(group, levels, ends);
+    });
   }
 
   void convolve(const Rows& rows, const Factor& factor) {

@@ -4,7 +4,7 @@
 
 namespace teralimb::kernels::cuda {
 
-enum class RowJob { forward, convolve };
+enum class RowJob { forward, inverse, convolve };
 
 /// The last twelve levels of a transform if `Long`, else the last eight: a whole row of 4,096 in a
 /// block, or one of 256 in each half-warp. A convolution takes both factors down to points,
@@ -14,6 +14,8 @@ struct RowKernel {
   using Value = typename Field::Value;
   using Steps = Butterflies<Field>;
   static constexpr bool kConvolve = Job == RowJob::convolve;
+  static constexpr bool kDown = Job != RowJob::inverse;
+  static constexpr bool kUp = Job != RowJob::forward;
   static constexpr unsigned kBlocksPerMultiprocessor = kConvolve ? 2 : 4;
   static constexpr unsigned kOuter = Long ? 8 : 4;
 
@@ -21,6 +23,7 @@ struct RowKernel {
   /// Subdivided to rows of 256, whichever length is transformed.
   Rows units;
   Factor factor;
+  Ends<Field> ends;
 
   struct Twiddles {
     Heap<Value> top;
@@ -52,83 +55,90 @@ struct RowKernel {
     const auto present = [&](unsigned thread) {
       return Long || first_unit + thread / 16 < units.count;
     };
-    const bool fresh = kConvolve && factor.kind == Factor::Kind::fresh;
-    const bool square = factor.kind == Factor::Kind::square;
 
     block.phase([&](unsigned thread, Registers& r) {
-      const Word unit = block_of(units, first_unit + thread / 16);
-      load<kOuter>(tile, thread, present(thread), r.x);
+      const Word row = first_unit + thread / 16;
+      const Word unit = block_of(units, row);
+      load<(kDown ? kOuter : 4)>(tile, thread, present(thread), r.x);
       if constexpr (kConvolve) {
         const Word* other = factor.planes.data + plane * factor.planes.stride;
-        if (fresh) {
+        if (fresh()) {
           load<kOuter>(other + first_unit * 256, thread, present(thread), r.y);
         } else {
-          const Word at = factor.shared ? unit : first_unit + thread / 16;
-          load<4>(square ? tile : other + at * 256, thread % 16, !square && present(thread), r.y);
+          load<4>(square() ? tile : other + (factor.shared ? unit : row) * 256, thread % 16,
+                  !square() && present(thread), r.y);
         }
-        fill(shared.inverse, f, table.inverse_roots, unit, thread);
       }
-      fill(shared.forward, f, table.roots, unit, thread);
+      if constexpr (kDown) fill(shared.forward, f, table.roots, unit, thread);
+      if constexpr (kUp) fill(shared.inverse, f, table.inverse_roots, unit, thread);
+      if constexpr (!kConvolve) ends.enter(f, r.x);
     });
 
-    descend<&Registers::x>(block, shared, f);
+    to_leaves<&Registers::x>(block, shared, f, kDown);
     if constexpr (kConvolve) {
-      if (fresh && Long) {
-        block.phase(
-            [&](unsigned thread, Registers& r) { shared.exchange.template get<0>(thread, r.x); });
+      const auto hold = [&](unsigned thread, Registers& r) {
+        shared.exchange.template get<0>(thread, r.x);
+      };
+      if (Long && fresh()) {
+        block.phase(hold);
       } else {
-        block.warp_phase(
-            [&](unsigned thread, Registers& r) { shared.exchange.template get<0>(thread, r.x); });
+        block.warp_phase(hold);
       }
-      if (fresh) {
-        descend<&Registers::y>(block, shared, f);
-      } else {
-        block.warp_phase(
-            [&](unsigned thread, Registers& r) { shared.exchange.template put<4>(thread, r.y); });
-      }
+      to_leaves<&Registers::y>(block, shared, f, fresh());
     }
-
     block.warp_phase([&](unsigned thread, Registers& r) {
       shared.exchange.template get<0>(thread, kConvolve ? r.y : r.x);
-      Value w[16];
-      Steps::template expand<16>(f, shared.forward.leaves[thread], table.first.heap + 8, w);
-      Steps::template forward<16>(f, r.x, w);
-      if constexpr (kConvolve) {
-        if (fresh) Steps::template forward<16>(f, r.y, w);
-        TERALIMB_UNROLL
-        for (unsigned i = 0; i < 16; ++i)
-          r.x[i] = Steps::pointwise(f, r.x[i], square ? r.x[i] : r.y[i]);
-        Steps::template expand<16>(f, shared.inverse.leaves[thread], table.first_inverse.heap + 8,
-                                   w);
-        Steps::template inverse<16>(f, r.x, w);
-      }
+      leaves(shared, table, f, thread, r);
       shared.exchange.template put<0>(thread, r.x);
     });
 
-    constexpr bool kTopRemains = kConvolve && Long;
     const auto middle = [&](unsigned thread, Registers& r) {
       shared.exchange.template get<4>(thread, r.x);
-      if constexpr (kConvolve)
-        Steps::template inverse<16>(f, r.x, shared.inverse.middle[thread / 16].w);
-      if constexpr (kTopRemains) {
-        shared.exchange.template put<4>(thread, r.x);
-      } else if (present(thread)) {
-        store<4>(tile, thread, r.x);
-      }
+      if constexpr (kUp) Steps::template inverse<16>(f, r.x, shared.inverse.middle[thread / 16].w);
     };
-    if constexpr (kTopRemains) {
-      block.phase(middle);
-      block.last_phase([&](unsigned thread, Registers& r) {
+    if constexpr (kUp && Long) {
+      block.phase([&](unsigned thread, Registers& r) {
+        middle(thread, r);
+        shared.exchange.template put<4>(thread, r.x);
+      });
+    }
+    block.last_phase([&](unsigned thread, Registers& r) {
+      if constexpr (kUp && Long) {
         shared.exchange.template get<8>(thread, r.x);
         Steps::template inverse<16>(f, r.x, shared.inverse.top.w);
-        store<8>(tile, thread, r.x);
-      });
-    } else {
-      block.last_phase(middle);
-    }
+      } else {
+        middle(thread, r);
+      }
+      if constexpr (!kConvolve) ends.template leave<kUp>(f, r.x);
+      if (present(thread)) store<(kUp ? kOuter : 4)>(tile, thread, r.x);
+    });
   }
 
  private:
+  [[nodiscard]] TERALIMB_INLINE bool fresh() const { return factor.kind == Factor::Kind::fresh; }
+  [[nodiscard]] TERALIMB_INLINE bool square() const { return factor.kind == Factor::Kind::square; }
+
+  /// The last four levels and the pointwise product. Each thread has twiddles of its own here.
+  TERALIMB_INLINE void leaves(Shared& shared, const PrimeTables<Field>& table, const Field& f,
+                              unsigned thread, Registers& r) const {
+    Value w[16];
+    if constexpr (kDown) {
+      Steps::template expand<16>(f, shared.forward.leaves[thread], table.first.heap + 8, w);
+      Steps::template forward<16>(f, r.x, w);
+    }
+    if constexpr (kConvolve) {
+      if (fresh()) Steps::template forward<16>(f, r.y, w);
+      TERALIMB_UNROLL
+      for (unsigned i = 0; i < 16; ++i) {
+        r.x[i] = Steps::pointwise(f, r.x[i], square() ? r.x[i] : r.y[i]);
+      }
+    }
+    if constexpr (kUp) {
+      Steps::template expand<16>(f, shared.inverse.leaves[thread], table.first_inverse.heap + 8, w);
+      Steps::template inverse<16>(f, r.x, w);
+    }
+  }
+
   template <unsigned Pos>
   static TERALIMB_INLINE void load(const Word* tile, unsigned thread, bool present, Value* x) {
     TERALIMB_UNROLL
@@ -155,9 +165,16 @@ struct RowKernel {
     twiddles.leaves[thread] = roots.at(f, (unit * 16 + lane) * 8);
   }
 
-  /// All but the last four levels, from registers into the exchange.
+  /// From registers into the exchange, through all but the last four levels if `transform`.
   template <auto Values, class Block>
-  static TERALIMB_INLINE void descend(Block& block, Shared& shared, const Field& f) {
+  static TERALIMB_INLINE void to_leaves(Block& block, Shared& shared, const Field& f,
+                                        bool transform) {
+    if (!transform) {
+      block.warp_phase([&](unsigned thread, Registers& r) {
+        shared.exchange.template put<4>(thread, r.*Values);
+      });
+      return;
+    }
     if constexpr (Long) {
       block.phase([&](unsigned thread, Registers& r) {
         Steps::template forward<16>(f, r.*Values, shared.forward.top.w);

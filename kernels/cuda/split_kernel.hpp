@@ -35,18 +35,23 @@ struct SplitKernel {
     const Field f = table.field;
 
     block.phase([&](unsigned thread, Registers&) {
-      const Word* number = in.data + item * in.stride;
+      // A thread's coefficients are whole limbs apart, so they share one shift.
       const Word first_bit = (window.first_column(tile) + window.offset(thread)) * bits;
-      const Word step_bits = window.offset(kThreads) * bits;
-      const auto coefficient = [&](unsigned i) {
-        return f.from_coefficient(extract_bits(number, in.limbs, first_bit + i * step_bits, bits));
+      const Word* first = in.data + item * in.stride + first_bit / 64;
+      const auto room = static_cast<std::int64_t>(in.limbs - first_bit / 64);
+      const auto step = static_cast<std::int64_t>(window.offset(kThreads) / 64 * bits);
+      const auto shift = static_cast<unsigned>(first_bit % 64);
+      const auto coefficient = [&](int i) {
+        const Word low = i * step < room ? first[i * step] : 0;
+        const Word high = i * step < room - 1 ? first[i * step + 1] : 0;
+        return f.from_coefficient(((low >> shift) | (high << 1 << (63 - shift))) & low_mask(bits));
       };
       Value x[16];
       TERALIMB_UNROLL
-      for (unsigned i = 0; i < 8; ++i) x[i] = x[i + 8] = coefficient(i);
+      for (int i = 0; i < 8; ++i) x[i] = x[i + 8] = coefficient(i);
       if (!upper_half_is_zero) {
         TERALIMB_UNROLL
-        for (unsigned i = 8; i < 16; ++i) x[i] = coefficient(i);
+        for (int i = 8; i < 16; ++i) x[i] = coefficient(i);
       }
       Butterflies<Field>::forward_first(f, x, table.first.heap, upper_half_is_zero, sixteenths);
       exchange.template put<8>(thread, x);

@@ -12,7 +12,7 @@
 // shared)` made of phases. `block.phase(f)` calls `f(thread, registers)` and then waits for the
 // block; `warp_phase` waits for the warp only, and `last_phase` not at all. On the host a phase is
 // a loop over the threads, so tests run this same source. There a warp phase is put off until the
-// next barrier, so it captures by value whatever changes before then.
+// next barrier, so it must not capture a variable that changes before then.
 
 namespace teralimb::kernels::cuda {
 
@@ -153,6 +153,35 @@ struct Window {
                              const typename Field::Value* x) const {
     for_each<Pos>(matrix, tile, thread,
                   [&](unsigned i, Word& word) { word = Field::to_word(x[i]); });
+  }
+};
+
+/// Whether a pass is the first or the last of a transform of plain words.
+template <class Field>
+struct Ends {
+  using Value = typename Field::Value;
+
+  bool first = false;
+  bool last = false;
+  /// What the last pass of an inverse multiplies by.
+  Value scale = 0;
+
+  [[nodiscard]] Ends only_first() const { return {first, false, scale}; }
+  [[nodiscard]] Ends only_last() const { return {false, last, scale}; }
+
+  TERALIMB_INLINE void enter(const Field& f, Value* x) const {
+    if (!first) return;
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < 16; ++i) x[i] = f.from_coefficient(Field::to_word(x[i]));
+  }
+
+  template <bool Inverse>
+  TERALIMB_INLINE void leave(const Field& f, Value* x) const {
+    if (!last) return;
+    TERALIMB_UNROLL
+    for (unsigned i = 0; i < 16; ++i) {
+      x[i] = Field::from_word(Field::to_integer(f.canonical(Inverse ? f.mul(x[i], scale) : x[i])));
+    }
   }
 };
 

@@ -1,9 +1,7 @@
 #include "tests/support/emulated_gpu.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <functional>
-#include <span>
 #include <vector>
 
 #include "kernels/common/fields.hpp"
@@ -66,9 +64,10 @@ class HostDevice {
     while (jobs-- != 0) job(jobs);
   }
 
-  static void fetch(const Word* from, std::span<Word> to) {
-    std::copy_n(from, to.size(), to.data());
-  }
+  Word* mailbox() { return mailbox_.data(); }
+
+ private:
+  std::vector<Word> mailbox_ = std::vector<Word>(kernels::cuda::kMaxPieces);
 };
 
 template <class Field>
