@@ -13,35 +13,34 @@ namespace engine {
 class Runtime;
 }
 
-/// A `cudaStream_t`. Null is the default stream.
-using GpuStream = void*;
+/// Where the spans of a call are: in RAM, unless it is `on_gpu()`.
+struct Location {
+  bool gpu = false;
+  void* stream = nullptr;
+};
+
+/// Spans in the first GPU's memory. The call runs on `stream`, a `cudaStream_t`, after the work
+/// already queued there, and returns when its result is complete.
+constexpr Location on_gpu(void* stream = nullptr) { return {true, stream}; }
 
 /// Owns the budgets, and keeps its working memory from one call to the next. Calls from several
-/// threads take turns.
+/// threads take turns. A copy is the same engine.
 ///
 /// Limbs are low limb first. A product has at least `a.size() + b.size()` limbs, any more are set
 /// to zero, and it overlaps neither operand. The same span twice is a square, which costs less.
 class Engine {
  public:
   explicit Engine(const Options& options = {});
-  Engine(Engine&&) noexcept;
-  Engine& operator=(Engine&&) noexcept;
-  Engine(const Engine&) = delete;
-  Engine& operator=(const Engine&) = delete;
-  ~Engine();
+  Engine(const Engine&) = default;
+  Engine& operator=(const Engine&) = default;
 
   void multiply(std::span<std::uint64_t> product, std::span<const std::uint64_t> a,
-                std::span<const std::uint64_t> b);
-
-  /// For limbs in GPU memory. Runs after the work queued on `stream`, and returns once the product
-  /// is complete and checked.
-  void multiply_on_gpu(std::span<std::uint64_t> product, std::span<const std::uint64_t> a,
-                       std::span<const std::uint64_t> b, GpuStream stream = nullptr);
+                std::span<const std::uint64_t> b, Location location = {});
 
   /// What `multiply` would take for operands of these sizes.
   [[nodiscard]] Report plan(std::uint64_t a_limbs, std::uint64_t b_limbs);
 
-  /// The latest product that was not small enough to go straight to GMP.
+  /// The latest call that was not small enough to go straight to GMP.
   [[nodiscard]] Report last_report() const;
 
   /// Gives back the working memory. The next call takes it again.
@@ -49,11 +48,11 @@ class Engine {
 
  private:
   friend class engine::Runtime;
-  std::unique_ptr<engine::Runtime> runtime_;
+  std::shared_ptr<engine::Runtime> runtime_;
 };
 
 /// `Engine::multiply` on an engine with default options that the whole process shares.
 void multiply(std::span<std::uint64_t> product, std::span<const std::uint64_t> a,
-              std::span<const std::uint64_t> b);
+              std::span<const std::uint64_t> b, Location location = {});
 
 }  // namespace teralimb

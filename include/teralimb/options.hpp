@@ -42,6 +42,11 @@ struct Options {
   Butterfly butterfly = Butterfly::automatic;
   /// Called on the calling thread between batches. Whatever it throws cancels the operation.
   std::function<void(const Progress&)> progress;
+  /// Where `tune` keeps its measurements. Empty is `teralimb` in the XDG cache folder.
+  std::filesystem::path tuning_folder;
+  /// Told of what is wrong but can be done without, such as a damaged tuning file. If it is empty,
+  /// warnings go to standard error.
+  std::function<void(std::string_view)> warning;
 };
 
 }  // namespace teralimb

@@ -210,7 +210,7 @@ class MultiplyBenchmark {
     const std::span<std::uint64_t> product = GpuArrays::first(*gpu_->product, 2 * limbs);
     const std::span<const std::uint64_t> a = GpuArrays::first(*gpu_->a, limbs);
     const std::span<const std::uint64_t> b = GpuArrays::first(*gpu_->b, limbs);
-    Timing timing = time_calls([&] { engine_.multiply_on_gpu(product, a, b); }, settings_);
+    Timing timing = time_calls([&] { engine_.multiply(product, a, b, on_gpu()); }, settings_);
     timing.backend = "cuda";
     check.check(*gpu_->product, *gpu_->staging, "gpu");
     return timing;

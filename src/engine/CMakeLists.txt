@@ -1,2 +1,4 @@
-teralimb_room(engine engine.cpp gpu_context.cpp holdings.cpp runtime.cpp selector.cpp
-              LIBRARIES PkgConfig::GMP)
+teralimb_room(engine
+  arguments.cpp batch.cpp engine.cpp gpu_context.cpp holdings.cpp ntt.cpp polynomial.cpp
+  runtime.cpp selector.cpp
+  LIBRARIES PkgConfig::GMP)

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
-#include <string>
 
-#include "storage/gpu.hpp"
-#include "teralimb/error.hpp"
+#include "storage/store.hpp"
+#include "teralimb/engine.hpp"
 
-// Checks on the spans that the public API is handed.
+// What the public API does with the spans that it is handed.
 
 namespace teralimb::engine {
 
 using Span = std::span<const std::uint64_t>;
+
+inline bool same_span(Span a, Span b) { return a.data() == b.data() && a.size() == b.size(); }
 
 inline bool overlap(Span first, Span second) {
   const auto start = [](Span span) { return reinterpret_cast<std::uintptr_t>(span.data()); };
@@ -19,18 +21,24 @@ inline bool overlap(Span first, Span second) {
          start(second) < start(first) + first.size_bytes();
 }
 
-inline void require_apart(Span product, Span a, Span b) {
-  if (overlap(product, a) || overlap(product, b)) {
-    throw Error(ErrorCode::invalid_argument,
-                "the product overlaps an operand; give it its own memory");
-  }
-}
+/// The size of each of the `count` items in a span of `size`.
+std::uint64_t item_size(std::uint64_t size, std::uint64_t count, const char* name);
 
-inline void require_on_gpu(Span span, const char* name) {
-  if (!span.empty() &&
-      !(storage::is_gpu_address(&span.front()) && storage::is_gpu_address(&span.back()))) {
-    throw Error(ErrorCode::invalid_argument, std::string(name) + " is not in the GPU's memory");
-  }
-}
+/// Stores over an output and up to two inputs, once they are found fit. The same input twice is
+/// one store.
+class Borrowed {
+ public:
+  Borrowed(const Options& options, Location location, Span out, Span a = {}, Span b = {});
+
+  [[nodiscard]] storage::Tier tier() const { return out_->tier(); }
+  [[nodiscard]] storage::Store* out() const { return out_.get(); }
+  [[nodiscard]] storage::Store* a() const { return a_.get(); }
+  [[nodiscard]] storage::Store* b() const { return (b_ ? b_ : a_).get(); }
+
+ private:
+  std::unique_ptr<storage::Store> out_;
+  std::unique_ptr<storage::Store> a_;
+  std::unique_ptr<storage::Store> b_;
+};
 
 }  // namespace teralimb::engine

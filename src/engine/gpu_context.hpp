@@ -19,6 +19,9 @@ class GpuContext {
   GpuContext(const Options& options, const plan::Profile& profile);
 
   [[nodiscard]] storage::Budget& budget() { return budget_; }
+  [[nodiscard]] std::uint64_t used_beside_tables() const {
+    return budget_.used_bytes() - (tables_ ? tables_->bytes() : 0);
+  }
   [[nodiscard]] Butterfly butterfly() const { return butterfly_; }
   [[nodiscard]] const plan::Speed& speed() const { return speed_; }
 

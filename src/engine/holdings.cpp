@@ -30,7 +30,8 @@ product::Workshop Holdings::equip(const plan::Plan& plan, GpuContext* gpu) {
   product::Workshop shop;
   if (gpu != nullptr) {
     shop.kernels = &gpu->kernels();
-    if (!gpu_arena_) gpu_arena_ = storage::allocate_gpu(gpu->budget(), plan.arena_bytes);
+    if (!gpu_arena_ && plan.arena_bytes != 0)
+      gpu_arena_ = storage::allocate_gpu(gpu->budget(), plan.arena_bytes);
     shop.arena = gpu_arena_.get();
   } else {
     if (plan.processor == plan::Processor::cpu) {

@@ -15,6 +15,7 @@ class Holdings {
 
   /// RAM taken from the budget, all of which `equip` gives up if it has to.
   [[nodiscard]] std::uint64_t ram_bytes() const;
+  [[nodiscard]] std::uint64_t gpu_bytes() const { return gpu_arena_ ? gpu_arena_->bytes() : 0; }
 
   /// The kernels, arena and movers for a plan. `gpu` is null unless it runs on the GPU.
   product::Workshop equip(const plan::Plan& plan, GpuContext* gpu);

@@ -80,8 +80,25 @@ Report Runtime::plan(const Sketch& sketch) {
       report.planned.bytes_written = job.a_limbs * sizeof(std::uint64_t);
     return report;
   }
-  return report_of(selector_.select(
-      job, {callers_ram_bytes() + sketch.reserved_ram_bytes, sketch.reserved_scratch_bytes}));
+  Reserved held = reserved();
+  held.ram_bytes += sketch.reserved_ram_bytes;
+  held.scratch_bytes = sketch.reserved_scratch_bytes;
+  return report_of(selector_.select(job, held));
+}
+
+Reserved Runtime::reserved() const {
+  const GpuContext* gpu = selector_.gpu();
+  return {ram_.used_bytes() - holdings_.ram_bytes(),
+          gpu == nullptr ? 0 : gpu->used_beside_tables() - holdings_.gpu_bytes()};
+}
+
+std::unique_ptr<storage::Store> Runtime::allocate(Processor processor, std::uint64_t bytes) {
+  GpuContext* gpu = processor == Processor::gpu ? selector_.gpu() : nullptr;
+  if (gpu != nullptr) gpu->kernels();
+  storage::Budget& budget = gpu != nullptr ? gpu->budget() : ram_;
+  if (budget.used_bytes() + bytes > budget.limit_bytes()) holdings_.release();
+  return gpu != nullptr ? storage::allocate_gpu(budget, bytes)
+                        : storage::allocate_ram(budget, bytes);
 }
 
 Report Runtime::multiply(storage::Store& product, const Number& a, const Number& b,
@@ -91,7 +108,7 @@ Report Runtime::multiply(storage::Store& product, const Number& a, const Number&
 }
 
 void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
-                      GpuStream stream) {
+                      void* stream) {
   stopwatch_.start("prepare");
   const std::uint64_t read_before = traffic_.bytes_read;
   const std::uint64_t written_before = traffic_.bytes_written;
@@ -109,9 +126,10 @@ void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgr
                         tier_of(*a.store, a.limbs),
                         tier_of(*b.store, b.limbs),
                         tier_of(product, a.limbs + b.limbs)};
-    last_plan_ = selector_.select(job, {callers_ram_bytes(), 0});
-    carry_out(last_plan_, {a.store, b.store, &product}, progress, stream);
-    selector_.spent(last_plan_);
+    last_plan_ = selector_.select(job, reserved());
+    const product::Numbers numbers{a.store, b.store, &product};
+    carry_out([&](const product::Workshop& shop) { product::multiply(last_plan_, shop, numbers); },
+              product.tier() == Tier::gpu, progress, stream);
   }
 
   last_usage_.bytes_read = traffic_.bytes_read - read_before;
@@ -120,8 +138,19 @@ void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgr
   if (progress) progress({"done", 1});
 }
 
-void Runtime::carry_out(const plan::Plan& plan, const product::Numbers& numbers,
-                        const OnProgress& progress, GpuStream stream) {
+void Runtime::run(const product::Batch& batch, void* stream, std::optional<Processor> processor) {
+  if (batch.job.items == 0) return;
+  stopwatch_.start("prepare");
+  last_usage_ = {};
+  last_plan_ = selector_.select(batch.job, reserved(), processor);
+  carry_out([&](const product::Workshop& shop) { product::run_batch(last_plan_, shop, batch); },
+            batch.job.tier == Tier::gpu, options_.progress, stream);
+  stopwatch_.stop();
+}
+
+void Runtime::carry_out(const std::function<void(const product::Workshop&)>& work, bool data_on_gpu,
+                        const OnProgress& progress, void* stream) {
+  const plan::Plan& plan = last_plan_;
   GpuContext* gpu = plan.processor == Processor::gpu ? selector_.gpu() : nullptr;
   product::Workshop shop = holdings_.equip(plan, gpu);
   ram_.reset_peak();
@@ -138,10 +167,11 @@ void Runtime::carry_out(const plan::Plan& plan, const product::Numbers& numbers,
 
   if (gpu != nullptr && plan.moves) {
     // The movers' streams know nothing of the caller's.
-    if (numbers.product->tier() == Tier::gpu) storage::finish_stream(stream);
+    if (data_on_gpu) storage::finish_stream(stream);
     shop.stream = storage::thread_stream();
   }
-  product::multiply(plan, shop, numbers);
+  work(shop);
+  selector_.spent(plan);
 
   last_usage_.memory = ram_.peak_bytes();
   last_usage_.scratch = scratch_.budget().peak_bytes();

@@ -8,6 +8,7 @@
 #include "src/engine/holdings.hpp"
 #include "src/engine/selector.hpp"
 #include "src/engine/stopwatch.hpp"
+#include "src/product/batch.hpp"
 #include "storage/budget.hpp"
 #include "storage/file.hpp"
 #include "storage/scratch.hpp"
@@ -44,11 +45,18 @@ class Runtime {
   explicit Runtime(const Options& options, const plan::Profile& profile = {});
 
   static Runtime& of(Engine& engine) { return *engine.runtime_; }
+  static std::shared_ptr<Runtime> share(Engine& engine) { return engine.runtime_; }
 
-  /// These two never change, and need no turn. The options have every default filled in, but for
+  /// These three never change, and need no turn. The options have every default filled in, but for
   /// `gpu_memory`.
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const plan::Profile& profile() const { return profile_; }
+  /// For `a_limbs >= b_limbs`. GMP's scratch follows the shorter operand, so for these products it
+  /// is too small to count against a budget.
+  [[nodiscard]] bool is_for_gmp(std::uint64_t a_limbs, std::uint64_t b_limbs) const {
+    return b_limbs != 0 && profile_.gmp_is_faster(a_limbs, b_limbs) &&
+           options_.strategy == Strategy::automatic;
+  }
 
   /// Hold this throughout an operation; every member below needs it.
   [[nodiscard]] std::unique_lock<std::mutex> take_turn() { return std::unique_lock(mutex_); }
@@ -72,17 +80,31 @@ class Runtime {
 
   /// The same without the report, and after the work queued on `stream`.
   void compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
-               GpuStream stream);
+               void* stream);
+
+  /// Runs a batch, on `processor` if one is given.
+  void run(const product::Batch& batch, void* stream,
+           std::optional<plan::Processor> processor = {});
+  [[nodiscard]] bool can_run(const plan::BatchJob& job) {
+    return selector_.can_run(job, reserved());
+  }
+  [[nodiscard]] plan::Processor processor_for(const plan::BatchJob& job) {
+    return selector_.select(job, reserved()).processor;
+  }
+
+  /// Memory of a processor that has been chosen, for the caller to keep.
+  [[nodiscard]] std::unique_ptr<storage::Store> allocate(plan::Processor processor,
+                                                         std::uint64_t bytes);
 
   [[nodiscard]] Report last_report() const;
 
  private:
-  [[nodiscard]] std::uint64_t callers_ram_bytes() const {
-    return ram_.used_bytes() - holdings_.ram_bytes();
-  }
+  /// What callers hold now.
+  [[nodiscard]] Reserved reserved() const;
   [[nodiscard]] Report report_of(const plan::Plan& plan) const;
-  void carry_out(const plan::Plan& plan, const product::Numbers& numbers,
-                 const OnProgress& progress, GpuStream stream);
+  /// Equips a workshop for `last_plan_`, has `work` use it and takes the measurements.
+  void carry_out(const std::function<void(const product::Workshop&)>& work, bool data_on_gpu,
+                 const OnProgress& progress, void* stream);
 
   Options options_;
   plan::Profile profile_;

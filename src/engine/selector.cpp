@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "src/plan/planner.hpp"
 #include "storage/system.hpp"
 
 namespace teralimb::engine {
@@ -28,19 +27,31 @@ std::string at_least(std::uint64_t bytes) {
 }  // namespace
 
 const Plan& Selector::select(const plan::Job& job, const Reserved& reserved) {
-  if (latest_reserved_ == reserved.ram_bytes && latest_.job == job) return latest_;
+  if (latest_reserved_ == reserved && latest_.job == job) return latest_;
   if (job.a_limbs > plan::kMaxLimbs) {
     throw Error(ErrorCode::invalid_argument, "an operand of " + std::to_string(job.a_limbs) +
                                                  " limbs is beyond the limit of 2^52");
   }
   latest_reserved_.reset();
   latest_ = choose(job, reserved);
-  // Free disk space changes, so only a plan that could not depend on it is kept.
-  if (latest_.strategy == Strategy::memory ||
-      (job.product_tier != Tier::file && latest_.seconds < 1 && latest_.usage.scratch == 0)) {
-    latest_reserved_ = reserved.ram_bytes;
-  }
+  // Free disk space changes, so a plan that could depend on it is not kept.
+  if (latest_.strategy == Strategy::memory || !latest_.moves) latest_reserved_ = reserved;
   return latest_;
+}
+
+Plan Selector::select(const plan::BatchJob& job, const Reserved& reserved,
+                      std::optional<Processor> processor) {
+  const plan::Planner planner = [&](const Machine& on) { return plan::choose(job, on); };
+  const Choice choice =
+      processor ? Choice{machine(*processor, reserved), planner(machine(*processor, reserved))}
+                : compare(planner, job.tier == Tier::gpu, reserved);
+  if (!choice.plan) refuse(planner, choice.machine, reserved, "");
+  return *choice.plan;
+}
+
+bool Selector::can_run(const plan::BatchJob& job, const Reserved& reserved) {
+  const plan::Planner planner = [&](const Machine& on) { return plan::choose(job, on); };
+  return compare(planner, job.tier == Tier::gpu, reserved).plan.has_value();
 }
 
 void Selector::spent(const Plan& plan) {
@@ -58,31 +69,17 @@ Machine Selector::machine(Processor processor, const Reserved& reserved) const {
   on.speed = profile_.cpu;
   on.links = profile_.links;
   if (processor == Processor::gpu) {
-    on.gpu_bytes = gpu_->budget().limit_bytes();
+    on.gpu_bytes = gpu_->budget().limit_bytes() - reserved.gpu_bytes;
     on.speed = gpu_->speed();
   }
   return on;
-}
-
-std::optional<Plan> Selector::within_scratch(const plan::Job& job, Machine on,
-                                             const Reserved& reserved) const {
-  std::optional<Plan> best = plan::choose(job, on, options_.strategy);
-  if (!best || best->usage.scratch == 0) return best;
-  const std::uint64_t needed = best->usage.scratch + reserved.scratch_bytes;
-  if (options_.strategy == Strategy::automatic && needed > scratch_.free_bytes()) {
-    // Doing without is quadratic. Where that is far slower, the user had better hear of it.
-    on.scratch = false;
-    std::optional<Plan> without = plan::choose(job, on, options_.strategy);
-    if (without && without->seconds < std::max(10 * best->seconds, 60.0)) return without;
-  }
-  scratch_.require(needed);
-  return best;
 }
 
 bool Selector::start_gpu(bool required) {
   if (gpu_ || (gpu_failed_ && !required)) return gpu_ != nullptr;
   try {
     gpu_ = std::make_unique<GpuContext>(options_, profile_);
+    latest_reserved_.reset();
   } catch (const Error&) {
     gpu_failed_ = true;
     if (required) throw;
@@ -90,55 +87,64 @@ bool Selector::start_gpu(bool required) {
   return gpu_ != nullptr;
 }
 
+Selector::Choice Selector::compare(const plan::Planner& planner, bool on_gpu,
+                                   const Reserved& reserved) {
+  const auto on = [&](Processor processor) {
+    const Machine which = machine(processor, reserved);
+    return Choice{which, planner(which)};
+  };
+  if ((on_gpu || options_.backend == Backend::cuda) && start_gpu(true)) return on(Processor::gpu);
+  Choice cpu = on(Processor::cpu);
+  const bool worth_starting =
+      !cpu.plan || gpu_ || cpu_seconds_ + cpu.plan->seconds >= kGpuStartSeconds;
+  if (options_.backend == Backend::automatic && worth_starting && start_gpu(false)) {
+    Choice gpu = on(Processor::gpu);
+    if (gpu.plan && (!cpu.plan || gpu.plan->seconds < cpu.plan->seconds)) return gpu;
+  }
+  return cpu;
+}
+
 Plan Selector::choose(const plan::Job& job, const Reserved& reserved) {
+  const bool automatic = options_.strategy == Strategy::automatic;
   const bool on_gpu =
       job.a_tier == Tier::gpu || job.b_tier == Tier::gpu || job.product_tier == Tier::gpu;
-  if (!on_gpu && options_.strategy == Strategy::automatic &&
-      profile_.gmp_is_faster(job.a_limbs, job.b_limbs)) {
-    if (auto small = plan::choose(job, machine(Processor::gmp, reserved), Strategy::memory)) {
-      return *small;
-    }
+  const plan::Planner planner = [&](const Machine& on) {
+    return plan::choose(job, on, options_.strategy);
+  };
+  if (!on_gpu && automatic && profile_.gmp_is_faster(job.a_limbs, job.b_limbs)) {
+    if (const auto small = planner(machine(Processor::gmp, reserved))) return *small;
   }
 
-  const bool gpu_only = on_gpu || options_.backend == Backend::cuda;
-  Processor processor = Processor::gpu;
-  if (gpu_only) {
-    start_gpu(true);
-  } else {
-    processor = Processor::cpu;
-    const std::optional<Plan> cpu =
-        plan::choose(job, machine(processor, reserved), options_.strategy);
-    const bool worth_starting = !cpu || gpu_ || cpu_seconds_ + cpu->seconds >= kGpuStartSeconds;
-    if (options_.backend == Backend::automatic && worth_starting && start_gpu(false)) {
-      const std::optional<Plan> gpu =
-          plan::choose(job, machine(Processor::gpu, reserved), options_.strategy);
-      if (gpu && (!cpu || gpu->seconds < cpu->seconds)) processor = Processor::gpu;
-    }
-    if (processor == Processor::cpu && cpu && cpu->usage.scratch == 0) return *cpu;
+  auto [on, best] = compare(planner, on_gpu, reserved);
+  if (!best)
+    refuse(planner, on, reserved, automatic ? "" : ", or let the planner choose the strategy");
+  if (best->usage.scratch == 0) return *best;
+  const std::uint64_t needed = best->usage.scratch + reserved.scratch_bytes;
+  if (automatic && needed > scratch_.free_bytes()) {
+    // Doing without is quadratic. Where that is far slower, the user had better hear of it.
+    on.scratch = false;
+    const std::optional<Plan> without = planner(on);
+    if (without && without->seconds < std::max(10 * best->seconds, 60.0)) return *without;
   }
-  const Machine on = machine(processor, reserved);
-  std::optional<Plan> best = within_scratch(job, on, reserved);
-  if (!best) refuse(job, on, reserved);
+  scratch_.require(needed);
   return *best;
 }
 
-void Selector::refuse(const plan::Job& job, const Machine& on, const Reserved& reserved) const {
-  const Strategy strategy = options_.strategy;
-  const std::string remedy =
-      strategy == Strategy::automatic ? "" : ", or let the planner choose the strategy";
+void Selector::refuse(const plan::Planner& planner, const Machine& on, const Reserved& reserved,
+                      const char* remedy) const {
   Machine ample = on;
   ample.ram_bytes = plan::kMaxLimbs;
-  if (on.processor == Processor::gpu && !plan::choose(job, ample, strategy)) {
-    if (const auto bytes = plan::smallest_budget(job, ample, strategy, &Machine::gpu_bytes)) {
-      throw Error(ErrorCode::memory, "the GPU memory budget is " + format_bytes(on.gpu_bytes) +
-                                         " and this product needs at least " + at_least(*bytes) +
-                                         "; raise --gpu-memory" + remedy);
+  if (on.processor == Processor::gpu && !planner(ample)) {
+    if (const auto bytes = plan::smallest_budget(planner, ample, &Machine::gpu_bytes)) {
+      throw Error(ErrorCode::memory,
+                  "the GPU memory budget is " + format_bytes(on.gpu_bytes + reserved.gpu_bytes) +
+                      " and this needs at least " + at_least(*bytes + reserved.gpu_bytes) +
+                      "; raise --gpu-memory" + remedy);
     }
-  } else if (const auto bytes = plan::smallest_budget(job, on, strategy, &Machine::ram_bytes)) {
-    throw Error(ErrorCode::memory, "the RAM budget is " + format_bytes(options_.memory) +
-                                       " and this product needs at least " +
-                                       at_least(*bytes + reserved.ram_bytes) + "; raise --memory" +
-                                       remedy);
+  } else if (const auto bytes = plan::smallest_budget(planner, on, &Machine::ram_bytes)) {
+    throw Error(ErrorCode::memory,
+                "the RAM budget is " + format_bytes(options_.memory) + " and this needs at least " +
+                    at_least(*bytes + reserved.ram_bytes) + "; raise --memory" + remedy);
   }
   throw Error(ErrorCode::invalid_argument,
               "this product is too long for one transform; use --strategy blocks");

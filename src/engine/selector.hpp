@@ -4,10 +4,21 @@
 #include <optional>
 
 #include "src/engine/gpu_context.hpp"
+#include "src/plan/batch.hpp"
+#include "src/plan/planner.hpp"
 #include "src/plan/profile.hpp"
 #include "storage/scratch.hpp"
 
 namespace teralimb::engine {
+
+/// What the caller has taken, or will, out of the budgets and the scratch space.
+struct Reserved {
+  std::uint64_t ram_bytes = 0;
+  std::uint64_t gpu_bytes = 0;
+  std::uint64_t scratch_bytes = 0;
+
+  bool operator==(const Reserved&) const = default;
+};
 
 /// Picks the processor and the plan for each job, and starts the GPU once that pays.
 class Selector {
@@ -15,29 +26,33 @@ class Selector {
   Selector(const Options& options, const plan::Profile& profile, const storage::Scratch& scratch)
       : options_(options), profile_(profile), scratch_(scratch) {}
 
-  /// What the caller has taken, or will, out of the RAM budget and the scratch space.
-  struct Reserved {
-    std::uint64_t ram_bytes = 0;
-    std::uint64_t scratch_bytes = 0;
-  };
-
   /// Throws, with the remedy, if no plan fits. The plan lasts until the next call.
   const plan::Plan& select(const plan::Job& job, const Reserved& reserved);
 
-  /// Counts a finished product toward starting the GPU.
+  /// The same for a batch, on `processor` if one is given.
+  plan::Plan select(const plan::BatchJob& job, const Reserved& reserved,
+                    std::optional<plan::Processor> processor = {});
+  bool can_run(const plan::BatchJob& job, const Reserved& reserved);
+
+  /// Counts a finished plan toward starting the GPU.
   void spent(const plan::Plan& plan);
 
   /// Null until the GPU is started.
   [[nodiscard]] GpuContext* gpu() const { return gpu_.get(); }
 
  private:
+  /// The faster processor, and its plan if it has one.
+  struct Choice {
+    plan::Machine machine;
+    std::optional<plan::Plan> plan;
+  };
+
   [[nodiscard]] plan::Machine machine(plan::Processor processor, const Reserved& reserved) const;
-  [[nodiscard]] std::optional<plan::Plan> within_scratch(const plan::Job& job, plan::Machine on,
-                                                         const Reserved& reserved) const;
+  Choice compare(const plan::Planner& planner, bool on_gpu, const Reserved& reserved);
   plan::Plan choose(const plan::Job& job, const Reserved& reserved);
   bool start_gpu(bool required);
-  [[noreturn]] void refuse(const plan::Job& job, const plan::Machine& on,
-                           const Reserved& reserved) const;
+  [[noreturn]] void refuse(const plan::Planner& planner, const plan::Machine& on,
+                           const Reserved& reserved, const char* remedy) const;
 
   const Options& options_;
   const plan::Profile& profile_;
@@ -47,8 +62,8 @@ class Selector {
   double cpu_seconds_ = 0;
 
   plan::Plan latest_;
-  /// The RAM reserved for `latest_`, while it holds for the same job again.
-  std::optional<std::uint64_t> latest_reserved_;
+  /// What was reserved for `latest_`, while it holds for the same job again.
+  std::optional<Reserved> latest_reserved_;
 };
 
 }  // namespace teralimb::engine

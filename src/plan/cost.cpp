@@ -175,7 +175,6 @@ void price(Plan& plan, const Machine& machine) {
   plan.moves = plan.strategy == Strategy::two_pass || job.a_tier != tier || job.b_tier != tier ||
                job.product_tier != tier;
   plan.usage = {};
-  if (plan.moves) plan.usage.memory = 2 * plan.movers.threads * plan.movers.staging_bytes;
 
   Ledger ledger(machine, plan.usage);
   if (plan.strategy == Strategy::two_pass) {
@@ -183,6 +182,11 @@ void price(Plan& plan, const Machine& machine) {
   } else {
     price_blocks(plan, machine, ledger);
   }
+  add_holdings(plan);
+}
+
+void add_holdings(Plan& plan) {
+  if (plan.moves) plan.usage.memory += 2 * plan.movers.threads * plan.movers.staging_bytes;
   if (plan.processor == Processor::gpu) {
     plan.usage.gpu_memory = plan.arena_bytes + kernels::cuda::kTableBytes;
   } else {

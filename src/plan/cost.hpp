@@ -7,6 +7,9 @@ namespace teralimb::plan {
 /// Fills in the arena, usage and time of a plan whose shape is set.
 void price(Plan& plan, const Machine& machine);
 
+/// Adds the arena, the movers and the tables to a plan's usage.
+void add_holdings(Plan& plan);
+
 /// Whether a priced plan stays within the budgets.
 bool fits(const Plan& plan, const Machine& machine);
 

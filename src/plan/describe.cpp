@@ -50,6 +50,11 @@ void describe_two_pass(std::ostream& out, const Plan& plan) {
 std::string describe(const Plan& plan) {
   if (plan.processor == Processor::gmp) return "short enough for GMP to be the fastest\n";
   std::ostringstream out;
+  if (plan.job.a_limbs == 0) {
+    out << "a batch, " << plan.matrix.items << " at a time, of length " << coefficients(plan.matrix)
+        << '\n';
+    return out.str();
+  }
   if (plan.strategy == Strategy::blocks) describe_blocks(out, plan);
   describe_length(out, plan);
   if (plan.strategy == Strategy::two_pass) describe_two_pass(out, plan);

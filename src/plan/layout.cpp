@@ -11,11 +11,6 @@ namespace {
 using kernels::kPrimes;
 using kernels::packed_words;
 
-void take_pair(Carver& carver, Word (&pair)[2], Word words, bool both) {
-  pair[0] = carver.take(words);
-  pair[1] = both ? carver.take(words) : pair[0];
-}
-
 kernels::Matrix batch_of(const Plan& plan) {
   return {plan.matrix.rows, plan.two_pass.batch_columns, plan.matrix.bits};
 }
@@ -25,9 +20,9 @@ SweepLayout sweep_layout(const Plan& plan, Word in_words, Word plane_words, Word
   SweepLayout layout;
   // First, so that a sweep and the sweeps nested in it all find it in the same place.
   layout.workspace = carver.take(workspace_words(plan.processor, batch_of(plan), plan.threads));
-  take_pair(carver, layout.carries, plan.matrix.rows * kernels::kCarryLimbs, true);
-  take_pair(carver, layout.in, in_words, true);
-  take_pair(carver, layout.out, out_words, true);
+  carver.take_pair(layout.carries, plan.matrix.rows * kernels::kCarryLimbs, true);
+  carver.take_pair(layout.in, in_words, true);
+  carver.take_pair(layout.out, out_words, true);
   layout.planes = carver.take(plane_words);
   layout.bytes = carver.bytes();
   return layout;
@@ -40,6 +35,11 @@ Word Carver::take(Word words) {
   const Word start = kernels::round_up(end_, bytes >= (64 << 10) ? storage::kPageBytes : 256);
   end_ = start + bytes;
   return start;
+}
+
+void Carver::take_pair(Word (&pair)[2], Word words, bool both) {
+  pair[0] = take(words);
+  pair[1] = both ? take(words) : pair[0];
 }
 
 Word workspace_words(Processor processor, const kernels::Matrix& matrix, unsigned threads) {
@@ -62,11 +62,11 @@ BlocksLayout blocks_layout(const Plan& plan) {
     if (needs_b) layout.b_planes = carver.take((plan.blocks.prime_by_prime ? 1 : kPrimes) * points);
     layout.workspace = carver.take(workspace_words(plan.processor, plan.matrix, plan.threads));
   }
-  if (job.a_tier != tier) take_pair(carver, layout.a, plan.blocks.a_limbs, many);
+  if (job.a_tier != tier) carver.take_pair(layout.a, plan.blocks.a_limbs, many);
   if (job.b_tier != tier && needs_b) {
-    take_pair(carver, layout.b, plan.blocks.b_limbs, b_blocks(plan) > 1);
+    carver.take_pair(layout.b, plan.blocks.b_limbs, b_blocks(plan) > 1);
   }
-  if (job.product_tier != tier) take_pair(carver, layout.sum, sum_limbs(plan), many);
+  if (job.product_tier != tier) carver.take_pair(layout.sum, sum_limbs(plan), many);
   layout.bytes = carver.bytes();
   return layout;
 }

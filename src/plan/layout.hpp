@@ -11,6 +11,8 @@ namespace teralimb::plan {
 class Carver {
  public:
   Word take(Word words);
+  /// One buffer in use and one in flight, which are the same unless `both`.
+  void take_pair(Word (&pair)[2], Word words, bool both);
   [[nodiscard]] Word bytes() const { return end_; }
 
  private:
@@ -19,8 +21,7 @@ class Carver {
 
 Word workspace_words(Processor processor, const kernels::Matrix& matrix, unsigned threads);
 
-/// For the memory and blocks strategies. A pair of buffers has one in use and one in flight; both
-/// offsets are the same where one is enough, and unused for a number that needs no staging.
+/// For the memory and blocks strategies. A number that needs no staging has no buffers.
 struct BlocksLayout {
   Word a_planes = 0;
   Word b_planes = 0;

@@ -69,6 +69,7 @@ struct TwoPass {
 };
 
 struct Plan {
+  /// Empty for a batch.
   Job job;
   Processor processor = Processor::cpu;
   Strategy strategy = Strategy::memory;

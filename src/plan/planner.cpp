@@ -72,11 +72,11 @@ std::optional<Plan> choose(const Job& job, const Machine& machine, Strategy stra
   return best.plan();
 }
 
-std::optional<Word> smallest_budget(const Job& job, Machine machine, Strategy strategy,
+std::optional<Word> smallest_budget(const Planner& planner, Machine machine,
                                     Word Machine::*budget) {
   const auto enough = [&](Word bytes) {
     machine.*budget = bytes;
-    return choose(job, machine, strategy).has_value();
+    return planner(machine).has_value();
   };
   Word high = 1 << 16;
   for (; !enough(high); high *= 2) {

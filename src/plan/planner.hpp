@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -13,10 +14,11 @@ inline constexpr Word kMaxLimbs = Word{1} << 52;
 /// The fastest plan of that strategy within the machine's budgets, if there is one.
 std::optional<Plan> choose(const Job& job, const Machine& machine, Strategy strategy);
 
-/// The smallest value of one budget, such as `&Machine::ram_bytes`, for which `choose` finds a
+using Planner = std::function<std::optional<Plan>(const Machine&)>;
+
+/// The smallest value of one budget, such as `&Machine::ram_bytes`, for which `planner` finds a
 /// plan, if raising that one alone is enough.
-std::optional<Word> smallest_budget(const Job& job, Machine machine, Strategy strategy,
-                                    Word Machine::*budget);
+std::optional<Word> smallest_budget(const Planner& planner, Machine machine, Word Machine::*budget);
 
 /// The plan's shape and the reasons for it, in lines for people.
 std::string describe(const Plan& plan);

@@ -115,7 +115,8 @@ std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier t
   if (!length) return std::nullopt;
   const auto min_log_row = static_cast<unsigned>(std::countr_zero(min_columns));
 
-  Best best(machine);
+  Best best_flat(machine);
+  Best best_nested(machine);
   for (unsigned log_rows = 4; log_rows <= std::min(kMaxLogRows, length->log - min_log_row);
        ++log_rows) {
     const unsigned log_columns = length->log - log_rows;
@@ -123,7 +124,7 @@ std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier t
                         {Word{length->sixteenths} << (log_rows - 4), Word{1} << log_columns, bits});
     plan.two_pass.tier = tier;
     const std::optional<Plan> flat = nested(plan, machine, 0, 0);
-    best.offer(flat);
+    best_flat.offer(flat);
     if (flat) continue;
 
     // The fewest levels that let a row fit, and one more, in any number of nests.
@@ -135,14 +136,19 @@ std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier t
           if (in_ram && (tier != Tier::file || machine.processor != Processor::gpu)) continue;
           plan.two_pass.nests_in_ram = in_ram;
           const std::optional<Plan> candidate = nested(plan, machine, levels, count);
-          best.offer(candidate);
+          best_nested.offer(candidate);
           any = any || candidate;
         }
       }
       found += any ? 1 : 0;
     }
   }
-  return best.plan();
+  // A nest on disk doubles the bytes written, and SSDs wear, so it has to halve the time.
+  const std::optional<Plan>& flat = best_flat.plan();
+  const std::optional<Plan>& deep = best_nested.plan();
+  if (!flat || !deep) return flat ? flat : deep;
+  const double handicap = deep->usage.bytes_written > flat->usage.bytes_written ? 2 : 1;
+  return deep->seconds * handicap < flat->seconds ? deep : flat;
 }
 
 }  // namespace teralimb::plan

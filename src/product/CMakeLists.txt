@@ -1,2 +1,4 @@
-teralimb_room(product block_source.cpp blocks.cpp product.cpp resident.cpp small.cpp
-              stored_rows.cpp two_pass.cpp LIBRARIES PkgConfig::GMP)
+teralimb_room(product
+  batch.cpp block_source.cpp blocks.cpp polynomials.cpp product.cpp resident.cpp small.cpp
+  stored_rows.cpp two_pass.cpp
+  LIBRARIES OpenMP::OpenMP_CXX PkgConfig::GMP)

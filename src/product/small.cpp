@@ -5,6 +5,17 @@
 
 namespace teralimb::product {
 
+void multiply_small_batch(Word* products, const kernels::Limbs& a, const kernels::Limbs& b,
+                          unsigned threads) {
+  constexpr Word kLimbProductsWorthThreads = 1 << 16;
+#pragma omp parallel for num_threads(threads) if (a.items * a.limbs * b.limbs > \
+                                                  kLimbProductsWorthThreads)
+  for (Word i = 0; i < a.items; ++i) {
+    multiply_small(products + i * (a.limbs + b.limbs), a.data + i * a.stride, a.limbs,
+                   b.data + i * b.stride, b.limbs);
+  }
+}
+
 void multiply_by_gmp(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers) {
   using storage::Tier;
   const plan::Job& job = plan.job;

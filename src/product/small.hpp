@@ -2,7 +2,7 @@
 
 #include <gmp.h>
 
-#include "kernels/common/primes.hpp"
+#include "kernels/common/shapes.hpp"
 
 namespace teralimb::product {
 
@@ -17,5 +17,9 @@ inline void multiply_small(kernels::Word* product, const kernels::Word* a, kerne
     mpn_mul(product, a, static_cast<mp_size_t>(a_limbs), b, static_cast<mp_size_t>(b_limbs));
   }
 }
+
+/// The same for each item, into products end to end.
+void multiply_small_batch(kernels::Word* products, const kernels::Limbs& a, const kernels::Limbs& b,
+                          unsigned threads);
 
 }  // namespace teralimb::product

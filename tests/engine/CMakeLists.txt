@@ -1,1 +1,3 @@
-teralimb_test(engine_tests engine_test.cpp gpu_test.cpp LIBRARIES teralimb test_support)
+find_package(Boost REQUIRED)
+teralimb_test(engine_tests batch_test.cpp engine_test.cpp gpu_test.cpp ntt_test.cpp
+              polynomial_test.cpp LIBRARIES teralimb test_support Boost::headers)

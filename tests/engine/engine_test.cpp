@@ -37,10 +37,10 @@ std::ostream& operator<<(std::ostream& out, const Setting& setting) { return out
 class Backends : public testing::TestWithParam<Setting> {
  protected:
   void SetUp() override {
-    if (on_gpu() && storage::find_gpus().gpus.empty()) GTEST_SKIP() << "no GPU";
+    if (uses_gpu() && storage::find_gpus().gpus.empty()) GTEST_SKIP() << "no GPU";
   }
 
-  static bool on_gpu() { return GetParam().backend == Backend::cuda; }
+  static bool uses_gpu() { return GetParam().backend == Backend::cuda; }
 
   static Options options(Strategy strategy = Strategy::automatic) {
     Options chosen;
@@ -76,7 +76,7 @@ class Backends : public testing::TestWithParam<Setting> {
       EXPECT_TRUE(same_limbs(multiply_with(ample, factors.a, factors.second()), expected));
 
       Options tight = options(strategy);
-      if (on_gpu()) tight = least(tight, &Options::gpu_memory, factors);
+      if (uses_gpu()) tight = least(tight, &Options::gpu_memory, factors);
       tight = least(tight, &Options::memory, factors);
       Engine engine(tight);
       EXPECT_TRUE(same_limbs(multiply_with(engine, factors.a, factors.second()), expected));

@@ -22,7 +22,7 @@ TEST_F(GpuEngine, LimbsOnTheGpuEqualGmpWithEveryStrategy) {
       const GpuLimbs a(factors.a);
       const GpuLimbs b(factors.second());
       const GpuLimbs product(Number(expected.size(), 0xa5));
-      engine.multiply_on_gpu(product.span(), a.span(), (factors.b.empty() ? a : b).span());
+      engine.multiply(product.span(), a.span(), (factors.b.empty() ? a : b).span(), on_gpu());
       EXPECT_TRUE(same_limbs(product.download(), expected));
       EXPECT_EQ(engine.last_report().backend, "cuda");
     }
@@ -32,15 +32,15 @@ TEST_F(GpuEngine, LimbsOnTheGpuEqualGmpWithEveryStrategy) {
 TEST_F(GpuEngine, AnEmptyOperandGivesZero) {
   const GpuLimbs a(all_ones(5));
   const GpuLimbs product(all_ones(5));
-  Engine().multiply_on_gpu(product.span(), a.span(), {});
+  Engine().multiply(product.span(), a.span(), {}, on_gpu());
   EXPECT_EQ(product.download(), Number(5, 0));
 }
 
 TEST_F(GpuEngine, LimbsInRamAreRefused) {
   const GpuLimbs a(all_ones(5));
   Number product(10);
-  EXPECT_THAT([&] { Engine().multiply_on_gpu(product, a.span(), a.span()); },
-              fails_with(ErrorCode::invalid_argument, "the product is not in the GPU's memory"));
+  EXPECT_THAT([&] { Engine().multiply(product, a.span(), a.span(), on_gpu()); },
+              fails_with(ErrorCode::invalid_argument, "the output is not in the GPU's memory"));
 }
 
 TEST_F(GpuEngine, RowsTooLongForTheGpuNestInRam) {

@@ -1,0 +1,1 @@
+teralimb_test(plan_tests planner_test.cpp LIBRARIES teralimb)

@@ -32,11 +32,7 @@ class CorruptingStore : public Store {
 class ProductFailure : public testing::Test {
  protected:
   static plan::Plan smallest_plan(const Factors& factors, Strategy strategy) {
-    const plan::Job job = job_of(factors, Tier::file);
-    plan::Machine machine = processors().front().machine();
-    machine.ram_bytes =
-        plan::smallest_budget(job, machine, strategy, &plan::Machine::ram_bytes).value();
-    return plan::choose(job, machine, strategy).value();
+    return tight_plan(processors().front(), job_of(factors, Tier::file), strategy);
   }
 
   /// The code of what it throws, if anything.

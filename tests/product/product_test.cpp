@@ -8,7 +8,6 @@
 namespace teralimb::test {
 namespace {
 
-using plan::Machine;
 using plan::Plan;
 using plan::Word;
 using storage::Tier;
@@ -21,12 +20,8 @@ class Product : public testing::TestWithParam<Processor> {
                            reference_product(factors.a, factors.second())));
   }
 
-  /// The plan at `times` the smallest budget that has one.
   static Plan tight(const plan::Job& job, Strategy strategy, double times = 1) {
-    Machine machine = GetParam().machine();
-    const Word least = plan::smallest_budget(job, machine, strategy, GetParam().budget()).value();
-    machine.*GetParam().budget() = static_cast<Word>(static_cast<double>(least) * times);
-    return plan::choose(job, machine, strategy).value();
+    return tight_plan(GetParam(), job, strategy, times);
   }
 
   void expect_hard_cases_right(Strategy strategy) {

@@ -38,6 +38,17 @@ std::vector<Processor> processors() {
           {"cuda_integer_on_host", plan::Processor::gpu, Butterfly::integer}};
 }
 
+plan::Plan tight_plan(const Processor& processor, const plan::Job& job, Strategy strategy,
+                      double times) {
+  const plan::Planner planner = [&](const plan::Machine& on) {
+    return plan::choose(job, on, strategy);
+  };
+  plan::Machine machine = processor.machine();
+  const auto least = plan::smallest_budget(planner, machine, processor.budget()).value();
+  machine.*processor.budget() = static_cast<plan::Word>(static_cast<double>(least) * times);
+  return planner(machine).value();
+}
+
 plan::Job job_of(const Factors& factors, Tier tier) {
   return {factors.a.size(), factors.second().size(), factors.b.empty(), tier, tier, tier};
 }

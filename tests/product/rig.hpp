@@ -29,6 +29,10 @@ inline std::ostream& operator<<(std::ostream& out, const Processor& processor) {
 
 std::vector<Processor> processors();
 
+/// The plan at `times` the smallest budget that has one.
+plan::Plan tight_plan(const Processor& processor, const plan::Job& job, Strategy strategy,
+                      double times = 1);
+
 plan::Job job_of(const Factors& factors, storage::Tier tier);
 
 /// May put a double in front of a store that the schedule reaches only through its movers.
