@@ -1,7 +1,5 @@
 #include "kernels/cpu/cpu_kernels.hpp"
 
-#include "kernels/common/fields.hpp"
-#include "kernels/common/vectors.hpp"
 #include "kernels/cpu/carries.hpp"
 #include "kernels/cpu/residues.hpp"
 #include "kernels/cpu/threads.hpp"
@@ -15,6 +13,8 @@ namespace {
 constexpr Word kTasksPerThread = 4;
 /// Planes larger than this will have left the caches before they are read.
 constexpr Word kCachedWords = Word{1} << 20;
+/// How far ahead of a convolution its operands are fetched: a share of the second-level cache.
+constexpr Word kTwigAheadWords = Word{1} << 15;
 /// Columns in one task of a pass that threads share.
 constexpr Word kPassColumns = 1024;
 
@@ -56,8 +56,9 @@ class CpuKernels final : public Kernels {
     team(words).for_ranges(tiles * outer.items, [&](unsigned part, Word begin, Word end) {
       while (begin < end) {
         const Word first = begin % tiles;
-        const Strip strip{outer, begin / tiles, first, std::min(tiles, first + end - begin)};
-        code_.split_strip(in, strip, out, words > kCachedWords, workspace(part, outer));
+        const Strip strip{outer, begin / tiles, first, std::min(tiles, first + end - begin),
+                          words > kCachedWords};
+        code_.split_strip(in, strip, out, workspace(part, outer));
         begin += strip.end - strip.begin;
       }
     });
@@ -70,13 +71,14 @@ class CpuKernels final : public Kernels {
 
     const Word tiles = outer.columns / kColumnUnit;
     const Word item_words = coefficients(outer) * kPrimes;
+    const bool cold = item_words * outer.items > kCachedWords;
     const Team by_item = team(item_words * outer.items);
     const Team by_strip = team(item_words);
     const unsigned strips = by_strip.parts(tiles);
     if (ceil_div(outer.items, by_item.size()) * strips <= outer.items) {
       by_item.for_ranges(outer.items, [&](unsigned part, Word begin, Word end) {
         for (Word item = begin; item < end; ++item) {
-          code_.merge_strip(in, {outer, item, 0, tiles}, merge, workspace(part, outer));
+          code_.merge_strip(in, {outer, item, 0, tiles, cold}, merge, workspace(part, outer));
           settle_carries(outer, merge, item, 1, workspace(part, outer));
         }
       });
@@ -84,7 +86,7 @@ class CpuKernels final : public Kernels {
     }
     for (Word item = 0; item < outer.items; ++item) {
       by_strip.for_ranges(tiles, [&](unsigned part, Word begin, Word end) {
-        code_.merge_strip(in, {outer, item, begin, end}, merge, workspace(part, outer));
+        code_.merge_strip(in, {outer, item, begin, end, cold}, merge, workspace(part, outer));
       });
       settle_carries(outer, merge, item, strips, workspace_);
     }
@@ -119,6 +121,8 @@ class CpuKernels final : public Kernels {
       convolve_rows(subdivide(rows, levels), factor);
       return shared_pass(code_.pass, Direction::inverse, rows, levels);
     }
+    const bool cold = block_count(rows) * rows.length > kCachedWords;
+    const Word ahead = cold ? std::min(rows.length, kTwigAheadWords) : 0;
     team(rows).for_each(block_count(rows), [&](Word index) {
       const Block row = block_at(rows, index);
       Word* other = row.data;
@@ -126,7 +130,7 @@ class CpuKernels final : public Kernels {
         other = factor.planes.data + index / rows.count * factor.planes.stride +
                 (factor.shared ? row.number : index % rows.count) * rows.length;
       }
-      code_.convolve_row(row, factor.kind, other);
+      code_.convolve_row(row, factor.kind, other, ahead);
     });
   }
 
@@ -152,9 +156,10 @@ class CpuKernels final : public Kernels {
   }
 
   void transform(const Vectors& vectors, bool backward) override {
-    if (vectors.length < kMinRowLength) return transform_short(vectors, backward);
+    const Direction direction = backward ? Direction::inverse : Direction::forward;
+    if (vectors.length < kMinRowLength) return transform_short(direction, vectors);
     const Rows rows{{vectors.data, 0, vectors.prime, 1}, vectors.count, vectors.length, 0, 1};
-    transform_vectors(backward ? Direction::inverse : Direction::forward, rows, true);
+    transform_vectors(direction, rows, true);
   }
 
   void reverse_bits(const Vectors& vectors) override {
@@ -246,10 +251,11 @@ class CpuKernels final : public Kernels {
     if (direction == Direction::inverse) shared_pass(top, direction, rows, levels);
   }
 
-  void transform_short(const Vectors& vectors, bool backward) const {
-    const ShortTransform<IntegerField> one{&tables<IntegerField>().primes[vectors.prime], vectors,
-                                           backward, inverse_scale<IntegerField>(vectors)};
-    team(vectors.count * vectors.length).for_each(vectors.count, one);
+  void transform_short(Direction direction, const Vectors& all) const {
+    team(all.count * all.length).for_ranges(all.count, [&](unsigned, Word begin, Word end) {
+      code_.transform_short(direction,
+                            {all.data + begin * all.length, end - begin, all.length, all.prime});
+    });
   }
 
   InstructionSet code_;

@@ -1,5 +1,7 @@
 // From transformed columns to limbs, a tile at a time.
 
+constexpr Word kFetchAheadRuns = 2;
+
 [[gnu::noinline]] void last_step(const PrimeTables<Scalar>& tables, const TileShape shape,
                                  Word* tile) {
   const Lanes f(tables.field);
@@ -30,13 +32,13 @@ void inverse_tile(const PrimeTables<Scalar>& tables, const TileShape& shape, Wor
 
 /// Copies one run of each plane into that plane's tile.
 TERALIMB_INLINE void fetch_runs(const Planes& in, const Strip& strip, Word index, Word row,
-                                Word* workspace) {
+                                Word ahead, Word* workspace) {
   const Matrix& matrix = strip.matrix;
   const Word* run =
       in.data + strip.item * coefficients(matrix) + row * matrix.columns + index * kColumnUnit;
   Word* slot = workspace + TileShape(matrix).offset(row);
   for (unsigned k = 0; k < kPrimes; ++k, run += in.stride, slot += tile_words(matrix.rows)) {
-    prefetch(run, 2 * matrix.columns, kColumnUnit);
+    prefetch(run, ahead, kColumnUnit);
     copy_run(run, slot);
   }
 }
@@ -224,15 +226,28 @@ void merge_strip(const Planes& in, const Strip& strip, const Merge& merge, Word*
   const Word rows = strip.matrix.rows;
   const TileShape shape(strip.matrix);
   const RunWriter writer(strip, merge, workspace);
-  for (Word row = 0; row < rows; ++row) fetch_runs(in, strip, strip.begin, row, workspace);
-  for (Word index = strip.begin; index < strip.end; ++index) {
-    for (unsigned k = 0; k < kPrimes; ++k) {
-      inverse_tile(tables_of(k), shape, workspace + k * tile_words(rows));
+  const Word group = group_tiles(strip);
+  const Word ahead = ceil_div(kFetchAheadRuns, group) * strip.matrix.columns;
+  const auto tiles = [&](Word i) { return workspace + i * kPrimes * tile_words(rows); };
+  for (Word row = 0; row < rows; ++row) {
+    for (Word i = 0; i < std::min(group, strip.end - strip.begin); ++i) {
+      fetch_runs(in, strip, strip.begin + i, row, ahead, tiles(i));
+    }
+  }
+  for (Word first = strip.begin; first < strip.end; first += group) {
+    const Word count = std::min(group, strip.end - first);
+    for (Word i = 0; i < count; ++i) {
+      for (unsigned k = 0; k < kPrimes; ++k) {
+        inverse_tile(tables_of(k), shape, tiles(i) + k * tile_words(rows));
+      }
     }
     // The next tiles come in as these go out, so that memory is busy during the arithmetic.
     for (Word row = 0; row < rows; ++row) {
-      writer.write(index, row, workspace + shape.offset(row));
-      if (index + 1 < strip.end) fetch_runs(in, strip, index + 1, row, workspace);
+      for (Word i = 0; i < count; ++i) {
+        writer.write(first + i, row, tiles(i) + shape.offset(row));
+        const Word next = first + group + i;
+        if (next < strip.end) fetch_runs(in, strip, next, row, ahead, tiles(i));
+      }
     }
   }
 }

@@ -19,9 +19,14 @@ void load_runs(const PolynomialLoad& shared_load, const Planes& out, Word begin,
 
     const Word* words = load.in.data + (first >> log_length) * load.in.stride + power;
     alignas(64) Word biased[kColumnUnit];
-    for (Word i = 0; i < count; ++i) {
-      const SignedWord part = coefficient_part(words[i], load);
-      biased[i] = part.negative ? bias - part.magnitude : bias + part.magnitude;
+    if (load.modulus == 0 && load.part == PolynomialLoad::Part::whole) {
+      // The same as below, without a branch on the sign.
+      for (Word i = 0; i < count; ++i) biased[i] = bias + words[i];
+    } else {
+      for (Word i = 0; i < count; ++i) {
+        const SignedWord part = coefficient_part(words[i], load);
+        biased[i] = part.negative ? bias - part.magnitude : bias + part.magnitude;
+      }
     }
     std::fill(biased + count, biased + kColumnUnit, bias);
     for (unsigned k = 0; k < out.primes; ++k) {

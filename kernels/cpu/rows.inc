@@ -104,7 +104,7 @@ void forward_twig(const Block& block) {
   }
 }
 
-void convolve_twig(const Block& block, Factor::Kind kind, Word* factor) {
+void convolve_twig(const Block& block, Factor::Kind kind, Word* factor, Word ahead) {
   const Twig<Direction::forward> down(block);
   const Twig<Direction::inverse> up(block);
   const Lanes f(down.field());
@@ -115,6 +115,7 @@ void convolve_twig(const Block& block, Factor::Kind kind, Word* factor) {
     Value x[kLeafLength];
     Value y[kLeafLength];
     down.expand(f, offset, w);
+    if (ahead != 0) prefetch(factor + offset, ahead, kLanes * kLeafLength);
     if (kind != Factor::Kind::square) {
       load_leaves(factor + offset, y);
       if (kind == Factor::Kind::fresh) Steps::forward<kLeafLength>(f, y, w);
@@ -125,6 +126,7 @@ void convolve_twig(const Block& block, Factor::Kind kind, Word* factor) {
     for (int i = 0; i < kLeafLength; ++i) {
       x[i] = Steps::pointwise(f, x[i], kind == Factor::Kind::square ? x[i] : y[i]);
     }
+    if (ahead != 0) prefetch(block.data + offset, ahead, kLanes * kLeafLength);
     up.expand(f, offset, w);
     Steps::inverse<kLeafLength>(f, x, w);
     store_leaves(x, block.data + offset);
@@ -141,20 +143,20 @@ unsigned next_pass_levels(const Block& block) {
 void forward_row(const Block& row) {
   const unsigned levels = next_pass_levels(row);
   if (levels == 0) return forward_twig(row);
-  pass<Direction::forward>(row, levels, 0, row.length >> levels);
+  lazy_pass<Direction::forward>(row, levels, 0, row.length >> levels);
   for (Word i = 0; i < Word{1} << levels; ++i) forward_row(child(row, levels, i));
 }
 
-void convolve_row(const Block& row, Factor::Kind kind, Word* factor) {
+void convolve_row(const Block& row, Factor::Kind kind, Word* factor, Word ahead) {
   const unsigned levels = next_pass_levels(row);
-  if (levels == 0) return convolve_twig(row, kind, factor);
+  if (levels == 0) return convolve_twig(row, kind, factor, ahead);
   const Word columns = row.length >> levels;
-  pass<Direction::forward>(row, levels, 0, columns);
+  lazy_pass<Direction::forward>(row, levels, 0, columns);
   if (kind == Factor::Kind::fresh) {
-    pass<Direction::forward>({factor, row.length, row.number, row.prime}, levels, 0, columns);
+    lazy_pass<Direction::forward>({factor, row.length, row.number, row.prime}, levels, 0, columns);
   }
   for (Word i = 0; i < Word{1} << levels; ++i) {
-    convolve_row(child(row, levels, i), kind, factor + i * columns);
+    convolve_row(child(row, levels, i), kind, factor + i * columns, ahead);
   }
-  pass<Direction::inverse>(row, levels, 0, columns);
+  lazy_pass<Direction::inverse>(row, levels, 0, columns);
 }

@@ -12,7 +12,7 @@
 #include "kernels/cpu/polynomials.inc"
 // clang-format on
 
-constexpr InstructionSet kCode{Lanes::kName, build_tables, split_strip,      merge_strip,
-                               lazy_pass,    forward_row,  convolve_row,     pack_runs,
-                               unpack_runs,  plain_pass,   transform_vector, reverse_squares,
-                               load_runs,    store_runs};
+constexpr InstructionSet kCode{Lanes::kName,    build_tables, split_strip,      merge_strip,
+                               lazy_pass,       forward_row,  convolve_row,     pack_runs,
+                               unpack_runs,     plain_pass,   transform_vector, transform_short,
+                               reverse_squares, load_runs,    store_runs};

@@ -63,6 +63,15 @@ struct StepShape {
   Word count = 1;
 };
 
+/// Asks for `count` words from `ahead` words on, which need not exist.
+TERALIMB_INLINE void prefetch(const Word* words, Word ahead, Word count) {
+  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(words) + ahead * sizeof(Word);
+  for (Word i = 0; i < count; i += kLineWords) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer past the array would be undefined.
+    __builtin_prefetch(reinterpret_cast<const void*>(first + i * sizeof(Word)), 0, 2);
+  }
+}
+
 /// How a step reads and writes partly reduced residues.
 struct Lazy {
   static TERALIMB_INLINE Value load(const Lanes& /*f*/, const Word* words) {
@@ -70,6 +79,18 @@ struct Lazy {
   }
   static TERALIMB_INLINE void store(const Lanes& /*f*/, Value value, Word* words) {
     Lanes::store(value, words);
+  }
+};
+
+/// Blocks from this length may have left the second-level cache.
+constexpr Word kColdBlockWords = Word{1} << 16;
+constexpr Word kPassAheadWords = 128;
+
+/// The same from further away. A processor's own prefetcher starts afresh on every page.
+struct Cold : Lazy {
+  static TERALIMB_INLINE Value load(const Lanes& /*f*/, const Word* words) {
+    prefetch(words, kPassAheadWords, 1);
+    return Lanes::load(words);
   }
 };
 
@@ -103,8 +124,8 @@ TERALIMB_INLINE void step(unsigned levels, const Scalar& field, Word* data, cons
   if (levels == 4) step<Way, 16>(field, data, shape, w, form);
 }
 
-template <Direction Way, class Form = Lazy>
-void pass(const Block& block, unsigned levels, Word begin, Word end, const Form& form = {}) {
+template <Direction Way, class Form>
+void pass(const Block& block, unsigned levels, Word begin, Word end, const Form& form) {
   const PrimeTables<Scalar>& tables = tables_of(block.prime);
   const RootTable<Scalar>& roots = roots_of<Way>(tables);
   const Twiddle leaf = roots.at(tables.field, block.number << (levels - 1));
@@ -114,18 +135,16 @@ void pass(const Block& block, unsigned levels, Word begin, Word end, const Form&
             {heap.nodes, 1}, form);
 }
 
-void lazy_pass(Direction direction, const Block& block, unsigned levels, Word begin, Word end) {
-  if (direction == Direction::forward) return pass<Direction::forward>(block, levels, begin, end);
-  pass<Direction::inverse>(block, levels, begin, end);
+template <Direction Way>
+void lazy_pass(const Block& block, unsigned levels, Word begin, Word end) {
+  if (block.length >= kColdBlockWords) return pass<Way>(block, levels, begin, end, Cold{});
+  pass<Way>(block, levels, begin, end, Lazy{});
 }
 
-/// Asks for `count` words from `ahead` words on, which need not exist.
-TERALIMB_INLINE void prefetch(const Word* words, Word ahead, Word count) {
-  const std::uintptr_t first = reinterpret_cast<std::uintptr_t>(words) + ahead * sizeof(Word);
-  for (Word i = 0; i < count; i += kLineWords) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer past the array would be undefined.
-    __builtin_prefetch(reinterpret_cast<const void*>(first + i * sizeof(Word)), 0, 2);
-  }
+void lazy_pass(Direction direction, const Block& block, unsigned levels, Word begin, Word end) {
+  if (direction == Direction::forward)
+    return lazy_pass<Direction::forward>(block, levels, begin, end);
+  lazy_pass<Direction::inverse>(block, levels, begin, end);
 }
 
 /// Where a tile keeps its rows.

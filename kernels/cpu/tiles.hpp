@@ -13,8 +13,15 @@ inline constexpr Word kLineWords = 8;
 /// A run is `kColumnUnit` consecutive coefficients, which is `bits` whole limbs. A tile is one run
 /// from each row, of at most this many rows.
 inline constexpr Word kMaxTileRows = 256;
+/// Out of cache, this many neighbouring tiles move together. Rows lie a power of two apart, so each
+/// visit to one costs a miss in the TLB and a new page of DRAM.
+inline constexpr Word kGroupTiles = 2;
+/// A processor's own prefetcher can follow this many rows.
+inline constexpr Word kFewRows = 32;
 /// The most levels in one pass over a block. Eight lines a power of two apart fit a cache set.
 inline constexpr unsigned kPassLevels = 3;
+
+constexpr Word group_tiles(Word rows) { return rows > kFewRows ? kGroupTiles : 1; }
 
 /// Levels in the first pass, when `levels` are to be done. No pass is left with a single one.
 constexpr unsigned first_pass_levels(unsigned levels) {
@@ -40,7 +47,13 @@ struct Strip {
   Word item = 0;
   Word begin = 0;
   Word end = 0;
+  /// Whether the planes are too large for the caches.
+  bool cold = false;
 };
+
+inline Word group_tiles(const Strip& strip) {
+  return strip.cold ? group_tiles(strip.matrix.rows) : 1;
+}
 
 /// What one row of a strip leaves for `settle_carries`. Its head is the part before the first end
 /// of a segment, which still lacks the carry from the left.
@@ -56,13 +69,13 @@ inline constexpr Word kSeamWords = sizeof(Seam) / sizeof(Word);
 /// sets.
 constexpr Word tile_words(Word rows) { return rows * kColumnUnit + 16 * kLineWords; }
 
-/// One thread's workspace: a tile for each prime, then a seam for each row.
+/// One thread's workspace: a group of tiles for each prime, then a seam for each row.
 constexpr Word thread_words(Word rows) {
-  return kPrimes * tile_words(rows) + round_up(rows * kSeamWords, kLineWords);
+  return kPrimes * group_tiles(rows) * tile_words(rows) + round_up(rows * kSeamWords, kLineWords);
 }
 
 inline Seam* seams_of(Word* workspace, Word rows) {
-  return reinterpret_cast<Seam*>(workspace + kPrimes * tile_words(rows));
+  return reinterpret_cast<Seam*>(workspace + kPrimes * group_tiles(rows) * tile_words(rows));
 }
 
 inline constexpr unsigned kLargeSquareBits = 5;
@@ -84,13 +97,12 @@ struct InstructionSet {
   const char* name;
   /// The only one that may throw, so it is called before any thread needs the tables.
   void (*build_tables)();
-  /// With `bypass_cache`, the planes are written with non-temporal stores.
-  void (*split_strip)(const Limbs& in, const Strip& strip, const Planes& out, bool bypass_cache,
-                      Word* workspace);
+  void (*split_strip)(const Limbs& in, const Strip& strip, const Planes& out, Word* workspace);
   void (*merge_strip)(const Planes& in, const Strip& strip, const Merge& merge, Word* workspace);
   Pass pass;
   void (*forward_row)(const Block& row);
-  void (*convolve_row)(const Block& row, Factor::Kind kind, Word* factor);
+  /// Unless `ahead` is 0, asks for the words that far on while it computes.
+  void (*convolve_row)(const Block& row, Factor::Kind kind, Word* factor, Word ahead);
   void (*pack)(const Word* residues, Word runs, unsigned prime, Word* packed);
   void (*unpack)(const Word* packed, Word runs, unsigned prime, Word* residues);
   /// The top pass of a whole vector: forward from plain words, or inverse to scaled, canonical
@@ -98,6 +110,8 @@ struct InstructionSet {
   Pass plain_pass;
   /// The points are plain words, and so are the coefficients of a `whole` vector.
   void (*transform_vector)(Direction direction, const Block& block, bool whole);
+  /// For lengths below `kMinRowLength`.
+  void (*transform_short)(Direction direction, const Vectors& vectors);
   /// Here and below, `begin` and `end` count squares or runs through all the items.
   void (*reverse_squares)(const Vectors& vectors, Word begin, Word end);
   void (*load_runs)(const PolynomialLoad& load, const Planes& out, Word begin, Word end);

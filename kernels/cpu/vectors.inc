@@ -72,12 +72,51 @@ void transform_vector(Direction direction, const Block& block, bool whole) {
   const unsigned levels = next_pass_levels(block);
   if (levels == 0 && forward) return transform_twig<Direction::forward>(block, whole);
   if (levels == 0) return transform_twig<Direction::inverse>(block, whole);
-  const Pass top = whole ? plain_pass : lazy_pass;
+  const Pass top = whole ? plain_pass : Pass{lazy_pass};
   if (forward) top(direction, block, levels, 0, block.length >> levels);
   for (Word i = 0; i < Word{1} << levels; ++i) {
     transform_vector(direction, child(block, levels, i), false);
   }
   if (!forward) top(direction, block, levels, 0, block.length >> levels);
+}
+
+/// Vectors too short for a twig become the columns of a matrix, a line of them at a time.
+template <Direction Way>
+void transform_short(const Vectors& vectors) {
+  const PrimeTables<Scalar>& tables = tables_of(vectors.prime);
+  const Lanes f(tables.field);
+  const Twiddle* roots = roots_of<Way>(tables).digits[0];
+  const Word length = vectors.length;
+  const PlainEnd<Way> plain(length, vectors.prime);
+  const auto levels = static_cast<unsigned>(std::countr_zero(length));
+  const unsigned top = levels / 2;
+  const Word words = length * kLineWords;
+  const StepShape upper{words >> top, words >> top};
+  const StepShape lower{kLineWords, kLineWords, Word{1} << top};
+  alignas(64) Word matrix[kMinRowLength / 2 * kLineWords];
+  std::fill_n(matrix, words, 0);
+  for (Word first = 0; first < vectors.count; first += kLineWords) {
+    Word* data = vectors.data + first * length;
+    const Word count = std::min(kLineWords, vectors.count - first) * length;
+    const auto place = [&](Word i) { return (i & (length - 1)) * kLineWords + (i >> levels); };
+    for (Word i = 0; i < count; ++i) matrix[place(i)] = data[i];
+    for (Word i = 0; i < words; i += kLanes)
+      Lanes::store(f.load_coefficients(matrix + i), matrix + i);
+    if (Way == Direction::forward) step<Way>(top, tables.field, matrix, upper, {roots, 0});
+    step<Way>(levels - top, tables.field, matrix, lower, {roots, 0});
+    if (Way == Direction::inverse) step<Way>(top, tables.field, matrix, upper, {roots, 0});
+    for (Word i = 0; i < words; i += kLanes) {
+      const Value value = Lanes::load(matrix + i);
+      if (Way == Direction::inverse) plain.store(f, value, matrix + i);
+      if (Way == Direction::forward) Lanes::store_integers(f.canonical(value), matrix + i);
+    }
+    for (Word i = 0; i < count; ++i) data[i] = matrix[place(i)];
+  }
+}
+
+void transform_short(Direction direction, const Vectors& vectors) {
+  if (direction == Direction::forward) return transform_short<Direction::forward>(vectors);
+  transform_short<Direction::inverse>(vectors);
 }
 
 /// The words whose indices differ only in their top and bottom `Bits` bits. Reversal takes them to

@@ -180,6 +180,10 @@ TEST_P(KernelsTest, MergeDropsLimbsButStillCarriesThroughThem) {
   }
 }
 
+TEST_P(KernelsTest, MergeRipplesCarriesThroughPlanesLargerThanTheCaches) {
+  check_merge(*this, {{36, 64 * 51, 59, 3}, Fill::ripple, true, 70, true, Addend::in_place});
+}
+
 TEST_P(KernelsTest, MergeKeepsItemsApart) {
   for (const Fill fill : {Fill::random, Fill::ripple}) {
     check_merge(*this, {{9, 256, 64, 10}, fill, false, 3, false});

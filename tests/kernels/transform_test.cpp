@@ -53,6 +53,8 @@ std::vector<SplitCase> split_cases() {
   cases.push_back({{9, 256, 64, 37}, 1000});
   cases.push_back({{320, 192, 59, 2}, 30000, 0, 2});
   cases.push_back({{12, 64 * 31, 50}, 9000, 2, 1});
+  // Larger than the caches, and its limbs end among tiles that move together.
+  cases.push_back({{40, 64 * 47, 57, 3}, 57 * 47 * 32 + 5});
   return cases;
 }
 
