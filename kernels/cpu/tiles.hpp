@@ -14,8 +14,8 @@ inline constexpr Word kLineWords = 8;
 /// from each row, of at most this many rows.
 inline constexpr Word kMaxTileRows = 256;
 /// Out of cache, this many neighbouring tiles move together. Rows lie a power of two apart, so each
-/// visit to one costs a miss in the TLB and a new page of DRAM.
-inline constexpr Word kGroupTiles = 2;
+/// visit to one costs a miss in the TLB and a new page of DRAM. The workspace grows in step.
+inline constexpr Word kGroupTiles = 1;
 /// A processor's own prefetcher can follow this many rows.
 inline constexpr Word kFewRows = 32;
 /// The most levels in one pass over a block. Eight lines a power of two apart fit a cache set.

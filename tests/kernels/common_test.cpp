@@ -168,7 +168,7 @@ TEST(CpuKernels, AnUnknownInstructionSetIsRefused) {
 
 TEST(CpuKernels, WorkspaceIsSmallForFewRowsAndBoundedForMany) {
   EXPECT_LE(cpu::workspace_bytes(16, 1), Word{32} << 10);
-  EXPECT_LE(cpu::workspace_bytes(Word{1} << 20, 1), Word{800} << 10);
+  EXPECT_LE(cpu::workspace_bytes(Word{1} << 20, 1), Word{400} << 10);
 }
 
 }  // namespace
