@@ -1,4 +1,4 @@
-foreach(example multiply benchmark)
+foreach(example multiply polynomial benchmark)
   add_executable(example_${example} ${example}.cpp)
   target_link_libraries(example_${example} PRIVATE teralimb::teralimb teralimb_flags)
   add_test(NAME Example.${example} COMMAND example_${example})

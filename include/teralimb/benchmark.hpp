@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "teralimb/ntt.hpp"
 #include "teralimb/options.hpp"
+#include "teralimb/polynomial.hpp"
 
 namespace teralimb {
 
@@ -22,20 +24,25 @@ struct Timing {
 };
 
 struct BenchmarkRow {
-  std::string operation;   ///< "mul"
-  std::uint64_t size = 0;  ///< for "mul", the limbs in each operand
+  std::string operation;  ///< "mul", "ntt" or "polymul"
+  std::string variant;    ///< such as "forward bit-reversed"; empty for "mul"
+  std::uint64_t size = 0;
   std::uint64_t batch = 1;
   std::vector<Timing> timings;  ///< in the order of `BenchmarkSettings::columns`
 };
 
 struct BenchmarkSettings {
+  /// The limbs or coefficients in each operand, or a transform's length.
   std::vector<std::uint64_t> sizes;
-  /// - "gpu": `Engine::multiply_on_gpu`, so compute alone
-  /// - "ram": `Engine::multiply` on pageable memory, so with any transfers
+  /// How many products or transforms one call does.
+  std::uint64_t batch = 1;
+  /// Empty is all that apply, in this order. The last two are for integer products alone.
+  /// - "gpu": the engine with `on_gpu()`, so compute alone
+  /// - "ram": the engine on pageable memory, so with any transfers
   /// - "gmp": GMP's `mpn_mul`, on one thread
   /// - "cufft": an FP64 convolution by cuFFT, with no carries and no guarantee of exactness
-  std::vector<std::string> columns = {"gpu", "ram", "gmp", "cufft"};
-  /// GMP is not run on larger sizes.
+  std::vector<std::string> columns;
+  /// GMP is not run where the size times the batch is larger.
   std::uint64_t gmp_limit = std::uint64_t{1} << 22;
   /// A timing goes on until it has both this many samples and this much time.
   std::uint64_t min_samples = 3;
@@ -44,9 +51,20 @@ struct BenchmarkSettings {
   std::function<void(const BenchmarkRow&)> on_row;
 };
 
-/// Times products of two random operands of each size, and throws `ErrorCode::wrong_result` if one
-/// is wrong. Operands and products are held beside the budgets in `options`.
+enum class Direction { forward, inverse };
+
+// These time random data of each size, and throw `ErrorCode::wrong_result` if a result is wrong.
+// The data is held beside the budgets in `options`.
+
 std::vector<BenchmarkRow> benchmark_multiply(const BenchmarkSettings& settings,
                                              const Options& options = {});
+
+std::vector<BenchmarkRow> benchmark_ntt(const BenchmarkSettings& settings, Direction direction,
+                                        Order order, const Options& options = {});
+
+/// A `modulus` of 0 stands for integer coefficients.
+std::vector<BenchmarkRow> benchmark_polynomials(const BenchmarkSettings& settings,
+                                                std::uint64_t modulus, Wrap wrap,
+                                                const Options& options = {});
 
 }  // namespace teralimb

@@ -13,18 +13,20 @@ namespace teralimb::bench {
 namespace {
 
 constexpr unsigned kBlockThreads = 256;
+constexpr std::uint64_t kMaxGridRows = 65535;
 
 __device__ std::uint64_t thread_index() {
   return std::uint64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
 }
 
-/// Two digits from each of `words` 32-bit words, then zeros up to `pairs`.
+/// Two digits from each of `words` 32-bit words, then zeros up to `pairs`. Each row of the grid
+/// fills one item, and items are a pair apart.
 __global__ void fill(const std::uint32_t* __restrict__ in, std::uint64_t words,
                      double2* __restrict__ out, std::uint64_t pairs) {
   const std::uint64_t i = thread_index();
   if (i >= pairs) return;
-  const std::uint32_t word = i < words ? in[i] : 0;
-  out[i] = make_double2(word & 0xffff, word >> 16);
+  const std::uint32_t word = i < words ? in[blockIdx.y * words + i] : 0;
+  out[blockIdx.y * (pairs + 1) + i] = make_double2(word & 0xffff, word >> 16);
 }
 
 __global__ void multiply_points(double2* __restrict__ a, const double2* __restrict__ b,
@@ -100,11 +102,17 @@ class Plan {
   ~Plan() { cufft_.destroy(handle_); }
 
   /// Returns the size of the work area that it needs.
-  std::size_t make(std::uint64_t length, cufftType type) {
+  std::size_t make(std::uint64_t length, std::uint64_t batch, cufftType type) {
     long long size = static_cast<long long>(length);
     std::size_t work_bytes = 0;
     check(cufft_.set_auto_allocation(handle_, 0));
-    check(cufft_.make_plan(handle_, 1, &size, nullptr, 1, 0, nullptr, 1, 0, type, 1, &work_bytes));
+    long long points = size / 2 + 1;
+    long long reals = 2 * points;
+    long long* const in = type == CUFFT_D2Z ? &reals : &points;
+    long long* const out = type == CUFFT_D2Z ? &points : &reals;
+    check(cufft_.make_plan(handle_, 1, &size, batch == 1 ? nullptr : in, 1, *in,
+                           batch == 1 ? nullptr : out, 1, *out, type, static_cast<long long>(batch),
+                           &work_bytes));
     return work_bytes;
   }
 
@@ -117,15 +125,16 @@ class Plan {
 
 class Convolution final : public CufftBaseline {
  public:
-  explicit Convolution(std::uint64_t limbs) : limbs_(limbs), length_(cufft_length(limbs)) {
-    const std::size_t forward_bytes = forward_.make(length_, CUFFT_D2Z);
-    const std::size_t inverse_bytes = inverse_.make(length_, CUFFT_Z2D);
+  Convolution(std::uint64_t limbs, std::uint64_t batch)
+      : limbs_(limbs), batch_(batch), length_(cufft_length(limbs)) {
+    const std::size_t forward_bytes = forward_.make(length_, batch_, CUFFT_D2Z);
+    const std::size_t inverse_bytes = inverse_.make(length_, batch_, CUFFT_Z2D);
     work_ = storage::allocate_gpu(
         budget_, std::max<std::size_t>({forward_bytes, inverse_bytes, storage::kPageBytes}));
     check(cufft_.set_work_area(forward_.handle(), work_->address()));
     check(cufft_.set_work_area(inverse_.handle(), work_->address()));
-    a_ = storage::allocate_gpu(budget_, points() * sizeof(double2));
-    b_ = storage::allocate_gpu(budget_, points() * sizeof(double2));
+    a_ = storage::allocate_gpu(budget_, batch_ * points() * sizeof(double2));
+    b_ = storage::allocate_gpu(budget_, batch_ * points() * sizeof(double2));
   }
 
   void run(const std::uint64_t* a, const std::uint64_t* b) override {
@@ -133,16 +142,17 @@ class Convolution final : public CufftBaseline {
     auto* const b_points = reinterpret_cast<double2*>(b_->address());
     transform(a, a_points);
     transform(b, b_points);
-    multiply_points<<<blocks_for(points()), kBlockThreads>>>(a_points, b_points, points(),
-                                                             1 / static_cast<double>(length_));
+    multiply_points<<<blocks_for(batch_ * points()), kBlockThreads>>>(
+        a_points, b_points, batch_ * points(), 1 / static_cast<double>(length_));
     check(cufft_.inverse(inverse_.handle(), a_points, reinterpret_cast<double*>(a_points)));
     check(cudaGetLastError());
     check(cudaStreamSynchronize(nullptr));
   }
 
-  [[nodiscard]] double coefficient(std::uint64_t index) const override {
+  [[nodiscard]] double coefficient(std::uint64_t item, std::uint64_t index) const override {
     double value = 0;
-    a_->read(index * sizeof value, std::as_writable_bytes(std::span<double>(&value, 1)));
+    a_->read((2 * points() * item + index) * sizeof value,
+             std::as_writable_bytes(std::span<double>(&value, 1)));
     return value;
   }
 
@@ -151,12 +161,17 @@ class Convolution final : public CufftBaseline {
   [[nodiscard]] std::uint64_t points() const { return length_ / 2 + 1; }
 
   void transform(const std::uint64_t* limbs, double2* out) const {
-    fill<<<blocks_for(length_ / 2), kBlockThreads>>>(reinterpret_cast<const std::uint32_t*>(limbs),
-                                                     2 * limbs_, out, length_ / 2);
+    for (std::uint64_t first = 0; first < batch_; first += kMaxGridRows) {
+      const dim3 grid(blocks_for(length_ / 2),
+                      static_cast<unsigned>(std::min(batch_ - first, kMaxGridRows)));
+      fill<<<grid, kBlockThreads>>>(reinterpret_cast<const std::uint32_t*>(limbs + first * limbs_),
+                                    2 * limbs_, out + first * points(), length_ / 2);
+    }
     check(cufft_.forward(forward_.handle(), reinterpret_cast<double*>(out), out));
   }
 
   std::uint64_t limbs_;
+  std::uint64_t batch_;
   std::uint64_t length_;
   const Library& cufft_ = Library::get();
   storage::Budget budget_{"GPU", ~std::uint64_t{0}};
@@ -169,8 +184,8 @@ class Convolution final : public CufftBaseline {
 
 }  // namespace
 
-std::unique_ptr<CufftBaseline> make_cufft_baseline(std::uint64_t limbs) {
-  return std::make_unique<Convolution>(limbs);
+std::unique_ptr<CufftBaseline> make_cufft_baseline(std::uint64_t limbs, std::uint64_t batch) {
+  return std::make_unique<Convolution>(limbs, batch);
 }
 
 }  // namespace teralimb::bench

@@ -19,13 +19,13 @@ class CufftBaseline {
   /// Convolves the operands, which are in GPU memory, and waits for it.
   virtual void run(const std::uint64_t* a, const std::uint64_t* b) = 0;
 
-  /// One coefficient of the latest convolution.
-  [[nodiscard]] virtual double coefficient(std::uint64_t index) const = 0;
+  /// One coefficient of one item of the latest batch.
+  [[nodiscard]] virtual double coefficient(std::uint64_t item, std::uint64_t index) const = 0;
 };
 
-/// Loads cuFFT, and makes the plans and arrays for two operands of `limbs` limbs. Throws
-/// `ErrorCode::gpu` or `ErrorCode::memory` with the reason if it cannot.
-std::unique_ptr<CufftBaseline> make_cufft_baseline(std::uint64_t limbs);
+/// Loads cuFFT, and makes the plans and arrays for `batch` pairs of operands of `limbs` limbs.
+/// Throws `ErrorCode::gpu` or `ErrorCode::memory` with the reason if it cannot.
+std::unique_ptr<CufftBaseline> make_cufft_baseline(std::uint64_t limbs, std::uint64_t batch);
 
 /// 8 x `limbs`, rounded up to a length that cuFFT is fast at: a power of two times a small
 /// product of 3, 5 and 7.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <limits>
 
 namespace teralimb::bench {
 namespace {
@@ -14,6 +15,25 @@ double seconds_of(const Repeat& repeat, std::uint64_t calls) {
   repeat(calls);
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
+
+struct Samples {
+  void take(const Repeat& repeat) {
+    const double seconds = seconds_of(repeat, calls);
+    // The slack keeps a loop near the threshold from starting again late in the timing.
+    if (seconds < (call_seconds.empty() ? kMinSampleSeconds : kMinSampleSeconds / 2)) {
+      calls *= 2;
+      call_seconds.clear();  // any so far were long only because something interrupted them
+      total_seconds = 0;
+    } else {
+      call_seconds.push_back(seconds / static_cast<double>(calls));
+      total_seconds += seconds;
+    }
+  }
+
+  std::uint64_t calls = 1;
+  std::vector<double> call_seconds;
+  double total_seconds = 0;
+};
 
 double quantile(const std::vector<double>& sorted, double fraction) {
   const double place = fraction * static_cast<double>(sorted.size() - 1);
@@ -36,24 +56,25 @@ Timing summarise(std::vector<double> sample_seconds) {
   return timing;
 }
 
-Timing time_loops(const Repeat& repeat, const BenchmarkSettings& settings) {
-  repeat(1);
-  std::vector<double> samples;
-  double total_seconds = 0;
-  std::uint64_t calls = 1;
-  do {
-    const double seconds = seconds_of(repeat, calls);
-    if (seconds < kMinSampleSeconds) {
-      calls *= 2;
-      samples.clear();  // any so far were long only because something interrupted them
-      total_seconds = 0;
-    } else {
-      samples.push_back(seconds / static_cast<double>(calls));
-      total_seconds += seconds;
+std::vector<Timing> time_loops(const std::vector<Repeat>& loops,
+                               const BenchmarkSettings& settings) {
+  for (const Repeat& repeat : loops) repeat(1);
+  std::vector<Samples> samples(loops.size());
+  for (bool done = false; !done;) {
+    std::uint64_t fewest = std::numeric_limits<std::uint64_t>::max();
+    double total_seconds = 0;
+    for (std::size_t i = 0; i < loops.size(); ++i) {
+      samples[i].take(loops[i]);
+      fewest = std::min<std::uint64_t>(fewest, samples[i].call_seconds.size());
+      total_seconds += samples[i].total_seconds;
     }
-  } while (samples.empty() || samples.size() < settings.min_samples ||
-           total_seconds < settings.min_seconds);
-  return summarise(std::move(samples));
+    done = fewest != 0 && fewest >= settings.min_samples &&
+           total_seconds >= settings.min_seconds * static_cast<double>(loops.size());
+  }
+  std::vector<Timing> timings(loops.size());
+  std::transform(samples.begin(), samples.end(), timings.begin(),
+                 [](const Samples& each) { return summarise(each.call_seconds); });
+  return timings;
 }
 
 }  // namespace teralimb::bench

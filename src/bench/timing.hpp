@@ -14,17 +14,16 @@ using Repeat = std::function<void(std::uint64_t)>;
 /// Fills in the figures of a timing. There is at least one sample.
 Timing summarise(std::vector<double> sample_seconds);
 
-/// Warms up, then takes samples, each a loop long enough for the clock to resolve one call.
-Timing time_loops(const Repeat& repeat, const BenchmarkSettings& settings);
+/// Warms up, then takes samples, each a loop long enough for the clock to resolve one call. The
+/// loops take turns sample by sample, so that a change in the machine's speed meets them all.
+std::vector<Timing> time_loops(const std::vector<Repeat>& loops, const BenchmarkSettings& settings);
 
 /// A template, so that the loop adds no indirect call to work of a few nanoseconds.
 template <typename Work>
-Timing time_calls(const Work& work, const BenchmarkSettings& settings) {
-  return time_loops(
-      [&](std::uint64_t calls) {
-        for (std::uint64_t call = 0; call < calls; ++call) work();
-      },
-      settings);
+Repeat loop_of(Work work) {
+  return [work](std::uint64_t calls) {
+    for (std::uint64_t call = 0; call < calls; ++call) work();
+  };
 }
 
 }  // namespace teralimb::bench

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "src/cli/commands.hpp"
+#include "src/cli/progress_bar.hpp"
 #include "src/cli/quantities.hpp"
 #include "teralimb/error.hpp"
 #include "teralimb/system.hpp"
@@ -21,6 +22,7 @@ namespace {
 constexpr const char* kCommonGroup = "Options for every command";
 constexpr std::uint64_t kMaxThreads = 4096;
 constexpr std::uint64_t kMaxPerDoubling = 1024;
+constexpr std::uint64_t kMaxBatch = std::uint64_t{1} << 32;
 
 using Setter = std::function<void(const std::string&)>;
 
@@ -71,16 +73,16 @@ std::uint64_t parse_count_up_to(const std::string& text, std::uint64_t most) {
 }
 
 template <typename Enum>
-void add_choice(CLI::App& app, const std::string& name, const std::string& help, Enum& choice,
-                const std::vector<std::pair<std::string, Enum>>& choices) {
+CLI::Option* add_choice(CLI::App& app, const std::string& name, const std::string& help,
+                        Enum& choice, const std::vector<std::pair<std::string, Enum>>& choices) {
   std::string names;
   for (const auto& entry : choices) names += (names.empty() ? "" : "|") + entry.first;
-  make_common(add(app, name, names, help, [&choice, choices, names](const std::string& text) {
+  return add(app, name, names, help, [&choice, choices, names](const std::string& text) {
     const auto found = std::find_if(choices.begin(), choices.end(),
                                     [&](const auto& entry) { return entry.first == text; });
     if (found == choices.end()) reject("'" + text + "' is not one of " + names);
     choice = found->second;
-  }));
+  });
 }
 
 std::vector<std::string> split(const std::string& text, char separator) {
@@ -114,19 +116,22 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
   make_common(add(app, "--scratch", "DIR|none", "Where scratch files go; repeat it to stripe them",
                   [&](const std::string& text) { add_scratch(options, text); }))
       ->take_all();
-  add_choice(app, "--backend", "What does the arithmetic", options.backend,
-             {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}});
+  make_common(
+      add_choice(app, "--backend", "What does the arithmetic", options.backend,
+                 {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}}));
   make_common(add(app, "--threads", "N", "Most CPU threads; default all", [&](const auto& text) {
     options.threads = static_cast<unsigned>(parse_count_up_to(text, kMaxThreads));
   }));
-  add_choice(app, "--strategy", "How to cross the outermost memory boundary", options.strategy,
-             {{"auto", Strategy::automatic},
-              {"memory", Strategy::memory},
-              {"blocks", Strategy::blocks},
-              {"two-pass", Strategy::two_pass}});
-  add_choice(
-      app, "--butterfly", "The GPU's modular arithmetic", options.butterfly,
-      {{"auto", Butterfly::automatic}, {"fp64", Butterfly::fp64}, {"integer", Butterfly::integer}});
+  make_common(add_choice(app, "--strategy", "How to cross the outermost memory boundary",
+                         options.strategy,
+                         {{"auto", Strategy::automatic},
+                          {"memory", Strategy::memory},
+                          {"blocks", Strategy::blocks},
+                          {"two-pass", Strategy::two_pass}}));
+  make_common(add_choice(app, "--butterfly", "The GPU's modular arithmetic", options.butterfly,
+                         {{"auto", Butterfly::automatic},
+                          {"fp64", Butterfly::fp64},
+                          {"integer", Butterfly::integer}}));
   make_common(add(app, "--input-format", "FORMAT", "bin, bin-be or hex, whatever the extension",
                   [&](const std::string& text) { arguments.input_format = text; }));
   make_common(add(app, "--output-format", "FORMAT", "The same for the output",
@@ -174,31 +179,56 @@ struct Sweep {
   unsigned per_doubling = 1;
 };
 
-void add_bench_commands(CLI::App& app, Arguments& arguments, Sweep& sweep) {
-  CLI::App& bench = *app.add_subcommand("bench", "Time operations by size")->require_subcommand(1);
-  CLI::App& mul = add_command(bench, "mul", "Time products", arguments, run_bench_mul);
+void add_bench_options(CLI::App& command, const std::string& sizes, const std::string& columns,
+                       Arguments& arguments, Sweep& sweep) {
   BenchmarkSettings& settings = arguments.benchmark;
-
-  add(mul, "--sizes", "LIST", "Limbs per operand, as N or FIRST..LAST; default " + sweep.sizes,
+  add(command, "--sizes", "LIST", sizes + ", as N or FIRST..LAST; default " + sweep.sizes,
       [&](const std::string& text) { sweep.sizes = text; });
-  add(mul, "--per-doubling", "N", "Sizes for each doubling in a range; default 1",
+  add(command, "--per-doubling", "N", "Sizes for each doubling in a range; default 1",
       [&](const std::string& text) {
         sweep.per_doubling = static_cast<unsigned>(parse_count_up_to(text, kMaxPerDoubling));
       });
-  add(mul, "--columns", "LIST", "What to time; default gpu,ram,gmp,cufft",
+  add(command, "--batch", "N", "How many in each call; default 1",
+      [&](const std::string& text) { settings.batch = parse_count_up_to(text, kMaxBatch); });
+  add(command, "--columns", "LIST", "What to time; default " + columns,
       [&](const std::string& text) { settings.columns = split(text, ','); });
-  add(mul, "--gmp-limit", "N", "Skip GMP above this; default " + format_count(settings.gmp_limit),
-      [&](const std::string& text) { settings.gmp_limit = parse_count(text); });
-  add(mul, "--samples", "N",
+  add(command, "--samples", "N",
       "Fewest samples in a timing; default " + std::to_string(settings.min_samples),
       [&](const std::string& text) { settings.min_samples = parse_count_up_to(text, 1'000'000); });
-  mul.add_option("--seconds", settings.min_seconds,
-                 "Least time for a timing; default " + format_fixed(settings.min_seconds, 1))
+  command
+      .add_option("--seconds", settings.min_seconds,
+                  "Least time for a timing; default " + format_fixed(settings.min_seconds, 1))
       ->type_name("S")
       ->check(CLI::Range(0.0, 3600.0).description(""));
-  add(mul, "--csv", "FILE", "Also write the timings as CSV", path_into(arguments.csv));
-  add(mul, "--json", "FILE", "Also write them as JSON", path_into(arguments.json));
-  add(mul, "--plot", "FILE.svg", "Also plot them", path_into(arguments.plot));
+  add(command, "--csv", "FILE", "Also write the timings as CSV", path_into(arguments.csv));
+  add(command, "--json", "FILE", "Also write them as JSON", path_into(arguments.json));
+  add(command, "--plot", "FILE.svg", "Also plot them", path_into(arguments.plot));
+}
+
+void add_bench_commands(CLI::App& app, Arguments& arguments, Sweep& sweep) {
+  CLI::App& bench = *app.add_subcommand("bench", "Time operations by size")->require_subcommand(1);
+
+  CLI::App& mul = add_command(bench, "mul", "Time integer products", arguments, run_bench_mul);
+  add_bench_options(mul, "Limbs per operand", "gpu,ram,gmp,cufft", arguments, sweep);
+  std::uint64_t& gmp_limit = arguments.benchmark.gmp_limit;
+  add(mul, "--gmp-limit", "N",
+      "Skip GMP above this size times batch; default " + format_count(gmp_limit),
+      [&](const std::string& text) { gmp_limit = parse_count(text); });
+
+  CLI::App& ntt = add_command(bench, "ntt", "Time transforms", arguments, run_bench_ntt);
+  add_bench_options(ntt, "Lengths, each a power of two", "gpu,ram", arguments, sweep);
+  add_choice(ntt, "--order", "The order of the points; default bit-reversed", arguments.order,
+             {{"natural", Order::natural}, {"bit-reversed", Order::bit_reversed}});
+  ntt.add_flag("--inverse", arguments.inverse, "Time the inverse transform");
+
+  CLI::App& polymul =
+      add_command(bench, "polymul", "Time polynomial products", arguments, run_bench_polymul);
+  add_bench_options(polymul, "Coefficients per factor", "gpu,ram", arguments, sweep);
+  add(polymul, "--modulus", "M", "The coefficients' modulus; default 0, for integers",
+      [&](const std::string& text) { arguments.modulus = parse_count(text); });
+  add_choice(polymul, "--wrap", "Reduce by nothing, x^n - 1 or x^n + 1; default none",
+             arguments.wrap,
+             {{"none", Wrap::none}, {"cyclic", Wrap::cyclic}, {"negacyclic", Wrap::negacyclic}});
 }
 
 /// Shows the common options in a command's help too.
@@ -216,6 +246,7 @@ void print_help(const CLI::App& app) {
 
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;
+  arguments.options.warning = print_warning;
   Sweep sweep;
   CLI::App app("Exact arithmetic on integers too big for memory.", "teralimb");
   app.set_version_flag("--version", "teralimb " + std::string(version()));

@@ -29,6 +29,10 @@ struct Arguments {
   std::optional<std::uint64_t> seed;
 
   BenchmarkSettings benchmark;
+  bool inverse = false;
+  Order order = Order::bit_reversed;
+  std::uint64_t modulus = 0;
+  Wrap wrap = Wrap::none;
   std::filesystem::path csv;
   std::filesystem::path json;
   std::filesystem::path plot;

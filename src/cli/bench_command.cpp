@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <iomanip>
 #include <iostream>
 #include <map>
@@ -14,10 +15,21 @@
 namespace teralimb::cli {
 namespace {
 
-constexpr int kSizeWidth = 10;
+constexpr int kSizeWidth = 12;
 constexpr int kTimeWidth = 12;
 constexpr int kSpreadWidth = 7;
 constexpr int kBackendWidth = 5;
+
+struct Subject {
+  std::string name;
+  std::string unit;  ///< of a size
+  std::function<std::vector<BenchmarkRow>(const BenchmarkSettings&)> run;
+};
+
+std::string title_of(const Subject& subject, const BenchmarkRow& row) {
+  return subject.name + (row.variant.empty() ? "" : ", " + row.variant) +
+         (row.batch == 1 ? "" : ", " + std::to_string(row.batch) + " in each call");
+}
 
 /// The one column whose back end is chosen size by size.
 bool shows_backend(const Timing& timing) { return timing.column == "ram"; }
@@ -26,8 +38,8 @@ std::string format_percent(double fraction) {
   return format_fixed(100 * fraction, fraction < 0.1 ? 1 : 0) + "%";
 }
 
-void print_heading(const BenchmarkRow& row) {
-  std::cout << std::setw(kSizeWidth) << "limbs";
+void print_heading(const Subject& subject, const BenchmarkRow& row) {
+  std::cout << title_of(subject, row) << '\n' << std::setw(kSizeWidth) << subject.unit + "s";
   for (const Timing& timing : row.timings) {
     std::cout << std::setw(kTimeWidth) << timing.column << std::setw(kSpreadWidth) << "spread";
     if (shows_backend(timing)) std::cout << std::setw(kBackendWidth) << "on";
@@ -48,11 +60,11 @@ void print_row(const BenchmarkRow& row) {
 
 void print_notes(const std::vector<BenchmarkRow>& rows, const std::string& hardware) {
   const std::map<std::string, std::string> meanings = {
-      {"gpu", "operands and product in GPU memory"},
-      {"ram", "operands and product in pageable RAM, with any transfers"},
+      {"gpu", "data in GPU memory"},
+      {"ram", "data in pageable RAM, with any transfers"},
       {"gmp", "GMP's mpn_mul on one thread"},
       {"cufft", "FP64 convolution by cuFFT, without carries"}};
-  std::cerr << "\nMedians on " << hardware << ". Every product was checked.\n";
+  std::cerr << "\nMedians on " << hardware << ". Every result was checked.\n";
   for (std::size_t column = 0; column < rows.front().timings.size(); ++column) {
     const std::string& name = rows.front().timings[column].column;
     const auto skipped = std::find_if(rows.begin(), rows.end(), [&](const BenchmarkRow& row) {
@@ -68,13 +80,14 @@ void print_notes(const std::vector<BenchmarkRow>& rows, const std::string& hardw
 std::string benchmark_csv(const std::vector<BenchmarkRow>& rows) {
   std::ostringstream csv;
   csv << "operation,size,batch,column,backend,samples,median_seconds,min_seconds,max_seconds,"
-         "spread\n";
+         "spread,variant\n";
   for (const BenchmarkRow& row : rows) {
     for (const Timing& timing : row.timings) {
       if (timing.samples == 0) continue;
       csv << row.operation << ',' << row.size << ',' << row.batch << ',' << timing.column << ','
           << timing.backend << ',' << timing.samples << ',' << timing.median_seconds << ','
-          << timing.min_seconds << ',' << timing.max_seconds << ',' << timing.spread << '\n';
+          << timing.min_seconds << ',' << timing.max_seconds << ',' << timing.spread << ','
+          << row.variant << '\n';
     }
   }
   return csv.str();
@@ -87,9 +100,7 @@ std::string describe_hardware(const SystemInfo& system) {
          (threads == 1 ? " CPU thread (" : " CPU threads (") + system.cpu_paths.front() + ")";
 }
 
-}  // namespace
-
-void run_bench_mul(const Arguments& arguments) {
+void run_bench(const Arguments& arguments, const Subject& subject) {
   if (arguments.dry_run || !arguments.report.empty()) {
     throw Error(ErrorCode::invalid_argument,
                 "bench has no plan for --dry-run or --report to give; --json saves its timings");
@@ -99,17 +110,43 @@ void run_bench_mul(const Arguments& arguments) {
 
   BenchmarkSettings settings = arguments.benchmark;
   settings.on_row = [&](const BenchmarkRow& row) {
-    if (row.size == settings.sizes.front()) print_heading(row);
+    if (row.size == settings.sizes.front()) print_heading(subject, row);
     print_row(row);
   };
-  const std::vector<BenchmarkRow> rows = benchmark_multiply(settings, arguments.options);
+  const std::vector<BenchmarkRow> rows = subject.run(settings);
 
   const std::string hardware = describe_hardware(system);
   if (!arguments.quiet) print_notes(rows, hardware);
   if (!arguments.csv.empty()) write_text(arguments.csv, benchmark_csv(rows));
   if (!arguments.json.empty()) write_text(arguments.json, benchmark_json(rows, system));
-  if (!arguments.plot.empty())
-    write_text(arguments.plot, plot_svg(rows, "Products on " + hardware));
+  if (!arguments.plot.empty()) {
+    write_text(arguments.plot,
+               plot_svg(rows, title_of(subject, rows.front()), hardware, subject.unit));
+  }
+}
+
+}  // namespace
+
+void run_bench_mul(const Arguments& arguments) {
+  const auto run = [&](const BenchmarkSettings& settings) {
+    return benchmark_multiply(settings, arguments.options);
+  };
+  run_bench(arguments, {"Integer products", "limb", run});
+}
+
+void run_bench_ntt(const Arguments& arguments) {
+  const auto run = [&](const BenchmarkSettings& settings) {
+    return benchmark_ntt(settings, arguments.inverse ? Direction::inverse : Direction::forward,
+                         arguments.order, arguments.options);
+  };
+  run_bench(arguments, {"Transforms", "point", run});
+}
+
+void run_bench_polymul(const Arguments& arguments) {
+  const auto run = [&](const BenchmarkSettings& settings) {
+    return benchmark_polynomials(settings, arguments.modulus, arguments.wrap, arguments.options);
+  };
+  run_bench(arguments, {"Polynomial products", "coefficient", run});
 }
 
 }  // namespace teralimb::cli

@@ -9,5 +9,8 @@ void run_verify(const Arguments& arguments);
 void run_random(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_bench_mul(const Arguments& arguments);
+void run_bench_ntt(const Arguments& arguments);
+void run_bench_polymul(const Arguments& arguments);
+void run_tune(const Arguments& arguments);
 
 }  // namespace teralimb::cli

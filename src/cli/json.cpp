@@ -65,6 +65,7 @@ std::string benchmark_json(const std::vector<BenchmarkRow>& rows, const SystemIn
     Json timings = Json::object();
     for (const Timing& timing : row.timings) timings[timing.column] = timing_json(timing);
     rows_json.push_back({{"operation", row.operation},
+                         {"variant", row.variant},
                          {"size", row.size},
                          {"batch", row.batch},
                          {"timings", timings}});

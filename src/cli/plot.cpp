@@ -14,7 +14,7 @@ constexpr double kWidth = 800;
 constexpr double kHeight = 480;
 constexpr double kLeft = 80;
 constexpr double kRight = kWidth - 30;
-constexpr double kTop = 70;
+constexpr double kTop = 80;
 constexpr double kBottom = kHeight - 60;
 
 /// Okabe and Ito's, which colour-blind readers can tell apart.
@@ -38,7 +38,7 @@ struct Axis {
   double from, to;
 };
 
-double nanoseconds_per_limb(const BenchmarkRow& row, const Timing& timing) {
+double nanoseconds_per_unit(const BenchmarkRow& row, const Timing& timing) {
   return 1e9 * timing.median_seconds / static_cast<double>(row.size * row.batch);
 }
 
@@ -46,7 +46,7 @@ Axis time_axis(const std::vector<BenchmarkRow>& rows) {
   std::vector<double> times;
   for (const BenchmarkRow& row : rows) {
     for (const Timing& timing : row.timings) {
-      if (timing.samples != 0) times.push_back(nanoseconds_per_limb(row, timing));
+      if (timing.samples != 0) times.push_back(nanoseconds_per_unit(row, timing));
     }
   }
   if (times.empty()) times.push_back(1);
@@ -74,7 +74,7 @@ void draw_line(std::ostream& svg, double x1, double y1, double x2, double y2, co
       << "' stroke-width='" << width << "'/>\n";
 }
 
-void draw_axes(std::ostream& svg, const Axis& sizes, const Axis& times) {
+void draw_axes(std::ostream& svg, const Axis& sizes, const Axis& times, const std::string& unit) {
   const int label_step = (sizes.high - sizes.low) / 16 + 1;
   for (int power = sizes.low; power <= sizes.high; power += label_step) {
     const double x = sizes.place(std::exp2(power));
@@ -91,9 +91,9 @@ void draw_axes(std::ostream& svg, const Axis& sizes, const Axis& times) {
       draw_text(svg, kLeft - 8, y + 4, "end", format_fixed(time, std::max(0, -power)));
     }
   }
-  draw_text(svg, (kLeft + kRight) / 2, kHeight - 12, "middle", "limbs in each operand");
-  draw_text(svg, -(kTop + kBottom) / 2, 22, "middle", "nanoseconds per limb (lower is faster)",
-            "transform='rotate(-90)'");
+  draw_text(svg, (kLeft + kRight) / 2, kHeight - 12, "middle", "size in " + unit + "s");
+  draw_text(svg, -(kTop + kBottom) / 2, 22, "middle",
+            "nanoseconds per " + unit + " (lower is faster)", "transform='rotate(-90)'");
 }
 
 /// Returns whether there was anything to draw.
@@ -103,7 +103,7 @@ bool draw_column(std::ostream& svg, const std::vector<BenchmarkRow>& rows, std::
   for (const BenchmarkRow& row : rows) {
     if (row.timings[column].samples == 0) continue;
     const double x = sizes.place(static_cast<double>(row.size));
-    const double y = times.place(nanoseconds_per_limb(row, row.timings[column]));
+    const double y = times.place(nanoseconds_per_unit(row, row.timings[column]));
     points << x << ',' << y << ' ';
     svg << "<circle cx='" << x << "' cy='" << y << "' r='2.5' fill='" << colour << "'/>\n";
   }
@@ -115,7 +115,8 @@ bool draw_column(std::ostream& svg, const std::vector<BenchmarkRow>& rows, std::
 
 }  // namespace
 
-std::string plot_svg(const std::vector<BenchmarkRow>& rows, const std::string& title) {
+std::string plot_svg(const std::vector<BenchmarkRow>& rows, const std::string& title,
+                     const std::string& subtitle, const std::string& unit) {
   const Axis sizes(2, static_cast<double>(rows.front().size), static_cast<double>(rows.back().size),
                    kLeft, kRight);
   const Axis times = time_axis(rows);
@@ -125,15 +126,16 @@ std::string plot_svg(const std::vector<BenchmarkRow>& rows, const std::string& t
       << "' viewBox='0 0 " << kWidth << ' ' << kHeight
       << "' font-family='sans-serif' font-size='13'>\n"
       << "<rect width='100%' height='100%' fill='white'/>\n";
-  draw_text(svg, kLeft, 26, "start", escape(title), "font-size='16'");
-  draw_axes(svg, sizes, times);
+  draw_text(svg, kLeft, 22, "start", escape(title), "font-size='16'");
+  draw_text(svg, kLeft, 42, "start", escape(subtitle), "fill='#555'");
+  draw_axes(svg, sizes, times, unit);
 
   double legend_x = kLeft;
   for (std::size_t column = 0; column < rows.front().timings.size(); ++column) {
     const char* const colour = kColours[column % kColours.size()];
     if (!draw_column(svg, rows, column, sizes, times, colour)) continue;
-    draw_line(svg, legend_x, 48, legend_x + 24, 48, colour, 3);
-    draw_text(svg, legend_x + 30, 52, "start", escape(rows.front().timings[column].column));
+    draw_line(svg, legend_x, 62, legend_x + 24, 62, colour, 3);
+    draw_text(svg, legend_x + 30, 66, "start", escape(rows.front().timings[column].column));
     legend_x += 100;
   }
   svg << "</svg>\n";

@@ -43,6 +43,11 @@ std::string draw_progress(const Progress& progress, double seconds, std::size_t 
   return line.substr(0, columns - 1);
 }
 
+void print_warning(std::string_view message) {
+  if (isatty(STDERR_FILENO) != 0) std::cerr << '\r' << kEraseToEndOfLine;
+  std::cerr << "teralimb: warning: " << message << '\n';
+}
+
 ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {

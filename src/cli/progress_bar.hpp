@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "teralimb/options.hpp"
 
@@ -10,6 +11,9 @@ namespace teralimb::cli {
 
 /// One line of fewer than `columns` characters, `seconds` after the work began.
 std::string draw_progress(const Progress& progress, double seconds, std::size_t columns);
+
+/// Writes it to standard error, in place of any progress bar there.
+void print_warning(std::string_view message);
 
 /// A line on standard error, if that is a terminal, that is gone when this is destroyed.
 class ProgressBar {

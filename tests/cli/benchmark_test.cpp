@@ -1,19 +1,30 @@
 #include "teralimb/benchmark.hpp"
 
+#include <algorithm>
+#include <chrono>
+#include <thread>
 #include <vector>
 
 #include "src/bench/convolution_check.hpp"
 #include "src/bench/cufft_baseline.hpp"
-#include "src/bench/operands.hpp"
+#include "src/bench/driver.hpp"
 #include "src/bench/timing.hpp"
 #include "storage/gpu.hpp"
-#include "storage/memory.hpp"
 #include "tests/formats/number_files.hpp"
 
 namespace teralimb::bench {
 namespace {
 
 using storage::fails_with;
+
+BenchmarkSettings quick(const std::vector<std::uint64_t>& sizes, std::uint64_t batch) {
+  BenchmarkSettings settings;
+  settings.sizes = sizes;
+  settings.batch = batch;
+  settings.min_samples = 1;
+  settings.min_seconds = 0;
+  return settings;
+}
 
 TEST(Timing, SummarisesSamplesByTheirQuartiles) {
   const Timing timing = summarise({5, 100, 3, 1, 4});
@@ -24,31 +35,18 @@ TEST(Timing, SummarisesSamplesByTheirQuartiles) {
   EXPECT_EQ(timing.spread, 0.5);
 }
 
-TEST(ProductCheck, AcceptsGmpsProductAndRejectsAnyOther) {
-  constexpr std::uint64_t kLimbs = 1000;
-  storage::Budget ram("RAM", storage::kMiB);
-  const HostLimbs a(ram, kLimbs, 1, 2);
-  const HostLimbs b(ram, kLimbs, 2, 2);
-  std::vector<std::uint64_t> product(2 * kLimbs);
-  mpn_mul_n(product.data(), a.first(kLimbs).data(), b.first(kLimbs).data(), kLimbs);
-  const auto store = storage::borrow(storage::Tier::ram, product.data(), 16 * kLimbs);
-  const auto staging = storage::allocate_ram(ram, 4096);
-
-  ProductCheck check(a.first(kLimbs), b.first(kLimbs), 2);
-  const auto rejects = [&] {
-    return fails_with(ErrorCode::wrong_result, "'ram'", [&] { check.check(product, "ram"); }) &&
-           fails_with(ErrorCode::wrong_result, "'gpu'",
-                      [&] { check.check(*store, *staging, "gpu"); });
+TEST(Timing, LoopsTakeTurns) {
+  std::string order;
+  const auto loop = [&](char name) {
+    return [&order, name](std::uint64_t /*calls*/) {
+      order += name;
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    };
   };
-  check.check(product, "ram");
-  check.check(*store, *staging, "gpu");
-  product.back() ^= 1;
-  EXPECT_TRUE(rejects());
-
-  const std::vector<std::uint64_t> other = product;
-  product.back() ^= 1;
-  check.compare_with(other);
-  EXPECT_TRUE(rejects());
+  BenchmarkSettings settings;
+  settings.min_seconds = 0;
+  EXPECT_EQ(time_loops({loop('a'), loop('b')}, settings).at(1).samples, 3);
+  EXPECT_EQ(order, "abababab");
 }
 
 TEST(CufftBaseline, ItsCheckTellsAConvolutionFromAnythingElse) {
@@ -82,7 +80,7 @@ TEST(Benchmark, GivesTheColumnsAskedForInTheirOrder) {
     EXPECT_EQ(row.timings[0].backend, row.size == 1 ? "gmp" : "cpu");
     EXPECT_EQ(row.timings[1].why_not_run, "the back end is cpu");
     EXPECT_EQ(row.timings[2].column, "gmp");
-    EXPECT_EQ(row.timings[2].samples, 3);
+    EXPECT_GE(row.timings[2].samples, 3);
   }
 }
 
@@ -90,6 +88,74 @@ TEST(Benchmark, RefusesOperandsThatCannotFitInRam) {
   BenchmarkSettings settings;
   settings.sizes = {std::uint64_t{1} << 45};
   EXPECT_TRUE(fails_with(ErrorCode::memory, "--sizes", [&] { benchmark_multiply(settings); }));
+}
+
+TEST(Benchmark, StopsAtAWrongResult) {
+  Workload workload;
+  workload.operation = "copy";
+  workload.shape = [](std::uint64_t size) { return Shape{size, size, 0}; };
+  workload.loop = [](Engine& /*engine*/, const Arrays& on, Location /*location*/) {
+    return loop_of([=] { std::copy(on.a.begin(), on.a.begin() + 5, on.out.begin()); });
+  };
+  workload.is_right = [](const Arrays& on, unsigned /*threads*/) {
+    return std::equal(on.a.begin(), on.a.end(), on.out.begin());
+  };
+  BenchmarkSettings settings = quick({5, 6}, 1);
+  settings.columns = {"ram"};
+  EXPECT_TRUE(fails_with(ErrorCode::wrong_result, "copy of size 6 in column 'ram'",
+                         [&] { run_benchmark(workload, settings, {}); }));
+}
+
+/// Expects every operation and variant to pass its check in these columns.
+void run_everything(const std::vector<std::string>& columns, std::uint64_t longest,
+                    const Options& options) {
+  const auto expect_all_ran = [](const std::vector<BenchmarkRow>& rows) {
+    for (const BenchmarkRow& row : rows) {
+      for (const Timing& timing : row.timings) {
+        EXPECT_GT(timing.samples, 0) << row.operation << ' ' << row.variant << ' ' << row.size
+                                     << ", " << timing.column << ": " << timing.why_not_run;
+      }
+    }
+  };
+  for (const std::uint64_t batch : {1, 3}) {
+    BenchmarkSettings settings = quick({1, 512, longest}, batch);
+    settings.columns = columns;
+    for (const Order order : {Order::natural, Order::bit_reversed}) {
+      expect_all_ran(benchmark_ntt(settings, Direction::forward, order, options));
+      expect_all_ran(benchmark_ntt(settings, Direction::inverse, order, options));
+    }
+    settings.sizes = {1, 300, longest};
+    expect_all_ran(benchmark_multiply(settings, options));
+    for (const Wrap wrap : {Wrap::none, Wrap::cyclic, Wrap::negacyclic}) {
+      expect_all_ran(benchmark_polynomials(settings, 0, wrap, options));
+      expect_all_ran(benchmark_polynomials(settings, 998'244'353, wrap, options));
+    }
+  }
+}
+
+TEST(Benchmark, RunsAndChecksEveryOperation) {
+  Options options;
+  options.backend = Backend::cpu;
+  run_everything({"ram"}, 1 << 13, options);
+}
+
+TEST(BenchmarkOnGpu, RunsAndChecksEveryOperation) {
+  if (storage::find_gpus().gpus.empty()) GTEST_SKIP() << storage::find_gpus().why_none;
+  Options options;
+  options.backend = Backend::cuda;
+  run_everything({"gpu", "ram"}, 1 << 17, options);
+}
+
+TEST(BenchmarkOnGpu, RunsAndChecksEveryColumnOfABatch) {
+  if (storage::find_gpus().gpus.empty()) GTEST_SKIP() << storage::find_gpus().why_none;
+  for (const BenchmarkSettings& settings : {quick({1, 1000, 4096}, 5), quick({3}, 70'000)}) {
+    for (const BenchmarkRow& row : benchmark_multiply(settings)) {
+      ASSERT_EQ(row.timings.size(), 4);
+      for (const Timing& timing : row.timings) {
+        EXPECT_GT(timing.samples, 0) << row.size << ", " << timing.column << timing.why_not_run;
+      }
+    }
+  }
 }
 
 TEST(BenchmarkOnGpu, RunsAndChecksEveryColumn) {

@@ -201,7 +201,7 @@ TEST_F(Program, BenchWritesItsTableAndFiles) {
       run("bench mul --backend cpu --sizes 1,2^10..2^11 --per-doubling 2 --gmp-limit 1500 "
           "--seconds 0 --csv b.csv --json b.json --plot b.svg");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 5);
+  EXPECT_EQ(std::count(outcome.out.begin(), outcome.out.end(), '\n'), 6);
   EXPECT_THAT(outcome.err, HasSubstr("n/a: above the limit of 1500 limbs"));
   EXPECT_THAT(read_text(at("b.csv")), HasSubstr("\nmul,1448,1,gmp,gmp,"));
   EXPECT_THAT(read_text(at("b.svg")), testing::AllOf(HasSubstr(">gmp<"), Not(HasSubstr(">gpu<"))));
@@ -209,6 +209,26 @@ TEST_F(Program, BenchWritesItsTableAndFiles) {
   EXPECT_EQ(last.at("size"), 2048);
   EXPECT_GT(last.at("timings").at("ram").at("median_seconds"), 0);
   EXPECT_EQ(last.at("timings").at("gpu").at("not_run"), "the back end is cpu");
+}
+
+TEST_F(Program, BenchNamesWhatItTimed) {
+  const std::string quickly = " --backend cpu --sizes 2^9 --batch 3 --seconds 0";
+  EXPECT_THAT(run("bench mul --csv b.csv" + quickly).out, HasSubstr("3 in each call"));
+  EXPECT_THAT(read_text(at("b.csv")), HasSubstr("\nmul,512,3,gmp,gmp,"));
+  EXPECT_THAT(run("bench ntt --plot b.svg" + quickly).out, HasSubstr("forward bit-reversed"));
+  EXPECT_THAT(read_text(at("b.svg")), HasSubstr("per point"));
+  EXPECT_THAT(run("bench ntt --inverse --order natural" + quickly).out,
+              HasSubstr("inverse natural"));
+  EXPECT_THAT(run("bench polymul" + quickly).out, HasSubstr("plain over the integers"));
+  EXPECT_EQ(run("bench polymul --modulus 97 --wrap negacyclic --json b.json" + quickly).status, 0);
+  EXPECT_EQ(json("b.json").at("rows").at(0).at("variant"), "negacyclic modulo 97");
+}
+
+TEST_F(Program, BenchRefusesWhatDoesNotApplyBeforeTimingAnything) {
+  EXPECT_TRUE(fails(2, "next supported length is 1024", "bench ntt --sizes 512,1000"));
+  EXPECT_TRUE(fails(2, "ntt has no column 'gmp'", "bench ntt --columns ram,gmp"));
+  EXPECT_TRUE(fails(2, "--batch", "bench polymul --batch 0"));
+  EXPECT_TRUE(fails(2, "2^48", "bench mul --sizes 2^40 --batch 2^30"));
 }
 
 using ProgramOnGpu = Program;

@@ -16,6 +16,7 @@ namespace teralimb::cli {
 pid_t ProgramTest::start(const std::string& arguments, const std::string& prefix,
                          const std::string& err_path) {
   std::string script = "cd '" + at("").string() + "'; export TMPDIR=$PWD\n" +
+                       "export XDG_CACHE_HOME='" + (streams_.path() / "cache").string() + "'\n" +
                        "for name in $(env | grep -o '^TERALIMB_[A-Z_]*'); do unset $name; done\n" +
                        "exec >'" + (streams_.path() / "out").string() + "' 2>'" + err_path + "'\n" +
                        prefix + "\nexec '" TERALIMB_PROGRAM "' " + arguments;

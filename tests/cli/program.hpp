@@ -16,7 +16,8 @@ struct Outcome {
   std::string err;
 };
 
-/// Runs the real program in the test's folder, which is also its scratch folder.
+/// Runs the real program in the test's folder, which is also its scratch folder. Its
+/// cache folder is the test's own too.
 class ProgramTest : public formats::FileTest {
  protected:
   /// `arguments` and `prefix` are shell text. The prefix may set variables or limits.

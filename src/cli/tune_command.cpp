@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <chrono>
+#include <iomanip>
+#include <iostream>
+
+#include "src/cli/commands.hpp"
+#include "src/cli/progress_bar.hpp"
+#include "src/cli/quantities.hpp"
+#include "src/cli/signals.hpp"
+#include "teralimb/error.hpp"
+#include "teralimb/tune.hpp"
+
+namespace teralimb::cli {
+namespace {
+
+constexpr int kTimeWidth = 14;
+
+void print_finding(const Finding& finding) {
+  std::cout << finding.setting << ": " << finding.value;
+  if (finding.candidates.empty()) {
+    std::cout << '\n';
+    return;
+  }
+  std::cout << ", at " << format_fixed(finding.ratio_to_best, 3)
+            << " times the best of the second round\n";
+
+  std::size_t name_width = 0;
+  for (const Finding::Candidate& candidate : finding.candidates) {
+    name_width = std::max(name_width, candidate.name.size());
+  }
+  const auto print_line = [&](std::string name, const std::string& first,
+                              const std::string& second) {
+    name.resize(name_width, ' ');
+    std::cout << "    " << name << std::setw(kTimeWidth) << first << std::setw(kTimeWidth) << second
+              << '\n';
+  };
+  print_line("", "first round", "second round");
+  for (const Finding::Candidate& candidate : finding.candidates) {
+    print_line(candidate.name, format_seconds(candidate.seconds),
+               format_seconds(candidate.again_seconds));
+  }
+}
+
+Tuning tune_with_progress(const Arguments& arguments) {
+  ProgressBar bar(!arguments.quiet);
+  Options options = arguments.options;
+  options.progress = [&](const Progress& progress) {
+    stop_if_interrupted();
+    bar.show(progress);
+  };
+  return tune(options);
+}
+
+}  // namespace
+
+void run_tune(const Arguments& arguments) {
+  if (arguments.dry_run || !arguments.report.empty()) {
+    throw Error(ErrorCode::invalid_argument, "tune has no plan for --dry-run or --report to give");
+  }
+  defer_interruptions();
+  const auto start = std::chrono::steady_clock::now();
+  const Tuning tuning = tune_with_progress(arguments);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+
+  for (const Finding& finding : tuning.findings) print_finding(finding);
+  std::cout << '\n';
+  for (const auto& file : tuning.files) std::cout << "Saved " << file.string() << '\n';
+  std::cout.flush();
+  if (!arguments.quiet) std::cerr << "Tuned in " << format_seconds(elapsed.count()) << ".\n";
+}
+
+}  // namespace teralimb::cli
