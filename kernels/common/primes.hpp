@@ -10,13 +10,10 @@
 
 #if defined(__CUDA_ARCH__)
 #define TERALIMB_UNROLL _Pragma("unroll")
-#define TERALIMB_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__) || defined(TERALIMB_COMPACT)
 #define TERALIMB_UNROLL
-#define TERALIMB_ROLLED
 #else
 #define TERALIMB_UNROLL _Pragma("GCC unroll 16")
-#define TERALIMB_ROLLED
 #endif
 
 namespace teralimb::kernels {

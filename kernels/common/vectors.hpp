@@ -7,7 +7,7 @@
 #include "kernels/common/roots.hpp"
 #include "kernels/common/shapes.hpp"
 
-// What both back ends do for `Vectors` that are too short for their tiles.
+// The parts of a transform of `Vectors` that go a word or a short vector at a time.
 
 namespace teralimb::kernels {
 

@@ -12,7 +12,7 @@ template <class Field, bool Inverse, bool Tall>
 struct ColumnKernel {
   using Value = typename Field::Value;
   using Steps = Butterflies<Field>;
-  static constexpr unsigned kBlocksPerMultiprocessor = 4;
+  static constexpr unsigned kBlocksPerMultiprocessor = 3;
   /// The positions of the second and of the last step.
   static constexpr unsigned kSecond = Tall ? 7 : 4;
   static constexpr unsigned kLast = Tall ? 3 : 4;

@@ -23,15 +23,12 @@ template <class Registers>
 struct ThreadBlock {
   /// Never undefined: ptxas 13.0 merges a register that enters a loop undefined with another.
   Registers registers{};
-  /// Truncated tiles leave their last warps idle. Turning the numbering by a number of warps that
-  /// varies with the block spreads those over the four schedulers.
-  unsigned thread = (threadIdx.x + (blockIdx.x * 0x9e3779b1U >> 30) * 32) % kThreads;
 
   __device__ __forceinline__ unsigned index() const { return blockIdx.x; }
 
   template <class Phase>
   __device__ __forceinline__ void last_phase(const Phase& phase) {
-    phase(thread, registers);
+    phase(threadIdx.x, registers);
   }
   template <class Phase>
   __device__ __forceinline__ void warp_phase(const Phase& phase) {

@@ -58,8 +58,8 @@ struct MergeKernel {
       return window.first_column(tile) + window.offset(thread * kRun);
     };
 
-    TERALIMB_ROLLED
-    for (unsigned plane = 0;; ++plane) {
+    TERALIMB_UNROLL
+    for (unsigned plane = 0; plane < kPrimes; ++plane) {
       const PrimeTables<Field>& table = tables->primes[plane];
       const Field f = fields[plane];
       block.phase([&](unsigned thread, Registers&) {
@@ -82,10 +82,8 @@ struct MergeKernel {
         exchange.template put<8>(thread, x);
       });
       if (plane + 1 == kPrimes) break;
-      block.warp_phase([&](unsigned thread, Registers& r) {
-        TERALIMB_UNROLL
-        for (unsigned i = 0; i < kRun; ++i) r.first[i] = r.second[i];
-        exchange.template get<0>(thread, r.second);
+      block.warp_phase([&, plane](unsigned thread, Registers& r) {
+        exchange.template get<0>(thread, plane == 0 ? r.first : r.second);
       });
     }
 
