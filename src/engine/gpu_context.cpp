@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/engine/runtime.hpp"
+#include "src/engine/tuning_files.hpp"
 #include "storage/gpu.hpp"
 #include "storage/memory.hpp"
 
@@ -17,11 +18,15 @@ std::uint64_t budget_bytes(const Options& options) {
   return std::min(options.gpu_memory, free - std::min<std::uint64_t>(free, 64 << 20));
 }
 
-Butterfly choose_butterfly(const Options& options, const plan::Profile& profile) {
-  if (options.butterfly != Butterfly::automatic) return options.butterfly;
-  if (profile.butterfly != Butterfly::automatic) return profile.butterfly;
-  return storage::find_gpus().gpus.front().fp32_per_fp64 <= 4 ? Butterfly::fp64
-                                                              : Butterfly::integer;
+plan::GpuProfile find_profile(const Options& options) {
+  const std::optional<plan::GpuProfile> saved = load_tuning<plan::GpuProfile>(options);
+  Butterfly butterfly = options.butterfly;
+  if (saved && (butterfly == Butterfly::automatic || butterfly == saved->butterfly)) return *saved;
+  if (butterfly == Butterfly::automatic) {
+    butterfly =
+        storage::find_gpus().gpus.front().fp32_per_fp64 <= 4 ? Butterfly::fp64 : Butterfly::integer;
+  }
+  return plan::GpuProfile::defaults(butterfly);
 }
 
 }  // namespace
@@ -43,20 +48,16 @@ std::uint64_t default_gpu_bytes() {
   return free - std::clamp<std::uint64_t>(512 << 20, free / 10, free / 2);
 }
 
-GpuContext::GpuContext(const Options& options, const plan::Profile& profile)
+GpuContext::GpuContext(const Options& options, const std::optional<plan::GpuProfile>& profile)
     : budget_("GPU memory", budget_bytes(options)),
-      butterfly_(choose_butterfly(options, profile)),
-      speed_(butterfly_ == profile.butterfly ? profile.gpu
-             : butterfly_ == Butterfly::fp64 ? plan::kFp64GpuSpeed
-                                             : plan::kIntegerGpuSpeed),
-      tuning_(profile.tuning) {}
+      profile_(profile ? *profile : find_profile(options)) {}
 
 kernels::Kernels& GpuContext::kernels() {
   if (!kernels_) {
     if (!tables_) tables_ = storage::allocate_gpu(budget_, kernels::cuda::kTableBytes);
-    kernels_ = butterfly_ == Butterfly::fp64
-                   ? kernels::cuda::make_fp64_kernels(tables_->address(), tuning_)
-                   : kernels::cuda::make_integer_kernels(tables_->address(), tuning_);
+    kernels_ = profile_.butterfly == Butterfly::fp64
+                   ? kernels::cuda::make_fp64_kernels(tables_->address(), profile_.tuning)
+                   : kernels::cuda::make_integer_kernels(tables_->address(), profile_.tuning);
   }
   return *kernels_;
 }

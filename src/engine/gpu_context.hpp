@@ -16,23 +16,22 @@ void require_gpu();
 /// A started GPU: its budget, its kernels and their tables.
 class GpuContext {
  public:
-  GpuContext(const Options& options, const plan::Profile& profile);
+  /// Without a profile, it takes the saved one or the defaults.
+  GpuContext(const Options& options, const std::optional<plan::GpuProfile>& profile);
 
   [[nodiscard]] storage::Budget& budget() { return budget_; }
   [[nodiscard]] std::uint64_t used_beside_tables() const {
     return budget_.used_bytes() - (tables_ ? tables_->bytes() : 0);
   }
-  [[nodiscard]] Butterfly butterfly() const { return butterfly_; }
-  [[nodiscard]] const plan::Speed& speed() const { return speed_; }
+  [[nodiscard]] const plan::GpuProfile& profile() const { return profile_; }
+  [[nodiscard]] bool has_run() const { return kernels_ != nullptr; }
 
   /// Made on first use, so that a budget too small for the tables is the planner's to refuse.
   kernels::Kernels& kernels();
 
  private:
   storage::Budget budget_;
-  Butterfly butterfly_;
-  plan::Speed speed_;
-  kernels::cuda::Tuning tuning_;
+  plan::GpuProfile profile_;
   std::unique_ptr<storage::Store> tables_;
   std::unique_ptr<kernels::Kernels> kernels_;
 };

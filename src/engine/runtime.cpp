@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
+#include "src/engine/tuning_files.hpp"
 #include "src/plan/planner.hpp"
 #include "storage/gpu.hpp"
 #include "storage/memory.hpp"
@@ -15,22 +17,12 @@ namespace {
 using plan::Processor;
 using storage::Tier;
 
-Options with_defaults(Options options) {
-  if (options.backend == Backend::cuda) require_gpu();
-  if (options.memory == 0) options.memory = default_ram_bytes();
-  if (options.threads == 0) options.threads = storage::available_threads();
-  if (!options.allow_scratch) {
-    options.scratch.clear();
-  } else if (options.scratch.empty()) {
-    // A folder that the user never named must not fail a product that needs none.
-    try {
-      storage::Traffic unused;
-      options.scratch = storage::Scratch({storage::default_scratch_folder()}, unused).folders();
-    } catch (const Error&) {
-      options.allow_scratch = false;
-    }
-  }
-  return options;
+plan::Profile saved_profile(const Options& options) {
+  plan::Profile profile;
+  profile.cpu = load_tuning<plan::CpuProfile>(options).value_or(profile.cpu);
+  if (options.allow_scratch)
+    profile.disk = load_tuning<plan::DiskLink>(options).value_or(profile.disk);
+  return profile;
 }
 
 /// Kernels read whole limbs, so a store that ends short of them is staged like a file.
@@ -47,6 +39,25 @@ plan::Plan empty_plan() {
 
 }  // namespace
 
+Options with_defaults(Options options) {
+  if (options.backend == Backend::cuda) require_gpu();
+  if (options.memory == 0) options.memory = default_ram_bytes();
+  if (options.threads == 0) options.threads = storage::available_threads();
+  if (options.tuning_folder.empty()) options.tuning_folder = default_tuning_folder();
+  if (!options.allow_scratch) {
+    options.scratch.clear();
+  } else if (options.scratch.empty()) {
+    // A folder that the user never named must not fail a product that needs none.
+    try {
+      storage::Traffic unused;
+      options.scratch = storage::Scratch({storage::default_scratch_folder()}, unused).folders();
+    } catch (const Error&) {
+      options.allow_scratch = false;
+    }
+  }
+  return options;
+}
+
 std::uint64_t default_ram_bytes() { return storage::available_ram_bytes() / 4 * 3; }
 
 void zero(storage::Store& store, std::uint64_t offset, std::uint64_t bytes) {
@@ -58,12 +69,11 @@ void zero(storage::Store& store, std::uint64_t offset, std::uint64_t bytes) {
   }
 }
 
-Runtime::Runtime(const Options& options, const plan::Profile& profile)
+Runtime::Runtime(const Options& options, const std::optional<plan::Profile>& profile)
     : options_(with_defaults(options)),
-      profile_(profile),
       ram_("RAM", options_.memory),
       scratch_(options_.scratch, traffic_),
-      selector_(options_, profile_, scratch_),
+      selector_(options_, profile ? *profile : saved_profile(options_), scratch_),
       holdings_(ram_),
       last_plan_(empty_plan()) {}
 
@@ -83,7 +93,21 @@ Report Runtime::plan(const Sketch& sketch) {
   Reserved held = reserved();
   held.ram_bytes += sketch.reserved_ram_bytes;
   held.scratch_bytes = sketch.reserved_scratch_bytes;
-  return report_of(selector_.select(job, held));
+  const plan::Plan& chosen = selector_.select(job, held);
+  Report report = report_of(chosen);
+  report.predicted_seconds += cold_seconds(chosen);
+  return report;
+}
+
+double Runtime::cold_seconds(const plan::Plan& plan) const {
+  const plan::Profile& profile = selector_.profile();
+  const std::uint64_t fresh_bytes =
+      plan.usage.memory - std::min(plan.usage.memory, holdings_.ram_bytes());
+  const bool starts_gpu = plan.processor == Processor::gpu && !selector_.gpu()->has_run();
+  // Threads touch pages side by side, but contend in the kernel.
+  return static_cast<double>(fresh_bytes) / profile.cpu.link.touch_rate /
+             std::sqrt(options_.threads) +
+         (starts_gpu ? selector_.gpu()->profile().start_seconds : 0);
 }
 
 Reserved Runtime::reserved() const {
@@ -152,6 +176,7 @@ void Runtime::carry_out(const std::function<void(const product::Workshop&)>& wor
                         const OnProgress& progress, void* stream) {
   const plan::Plan& plan = last_plan_;
   GpuContext* gpu = plan.processor == Processor::gpu ? selector_.gpu() : nullptr;
+  last_cold_seconds_ = cold_seconds(plan);
   product::Workshop shop = holdings_.equip(plan, gpu);
   ram_.reset_peak();
   scratch_.budget().reset_peak();
@@ -186,7 +211,8 @@ Report Runtime::report_of(const plan::Plan& plan) const {
   report.strategy = kStrategies[static_cast<std::size_t>(plan.strategy)];
   report.description = plan::describe(plan);
   if (plan.processor == Processor::gpu) {
-    report.description += selector_.gpu()->butterfly() == Butterfly::fp64 ? "FP64" : "integer";
+    report.description +=
+        selector_.gpu()->profile().butterfly == Butterfly::fp64 ? "FP64" : "integer";
     report.description += " butterflies on the " + storage::find_gpus().gpus.front().name + '\n';
   }
   report.predicted_seconds = plan.seconds;
@@ -196,6 +222,7 @@ Report Runtime::report_of(const plan::Plan& plan) const {
 
 Report Runtime::last_report() const {
   Report report = report_of(last_plan_);
+  report.predicted_seconds += last_cold_seconds_;
   report.measured = last_usage_;
   report.seconds = stopwatch_.phases();
   return report;

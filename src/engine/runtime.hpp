@@ -42,19 +42,18 @@ class Runtime {
  public:
   using OnProgress = std::function<void(const Progress&)>;
 
-  explicit Runtime(const Options& options, const plan::Profile& profile = {});
+  /// Without a profile, it takes the saved one or the defaults.
+  explicit Runtime(const Options& options, const std::optional<plan::Profile>& profile = {});
 
   static Runtime& of(Engine& engine) { return *engine.runtime_; }
   static std::shared_ptr<Runtime> share(Engine& engine) { return engine.runtime_; }
 
-  /// These three never change, and need no turn. The options have every default filled in, but for
-  /// `gpu_memory`.
+  /// These two need no turn.
   [[nodiscard]] const Options& options() const { return options_; }
-  [[nodiscard]] const plan::Profile& profile() const { return profile_; }
   /// For `a_limbs >= b_limbs`. GMP's scratch follows the shorter operand, so for these products it
   /// is too small to count against a budget.
   [[nodiscard]] bool is_for_gmp(std::uint64_t a_limbs, std::uint64_t b_limbs) const {
-    return b_limbs != 0 && profile_.gmp_is_faster(a_limbs, b_limbs) &&
+    return b_limbs != 0 && selector_.profile().cpu.gmp_is_faster(a_limbs, b_limbs) &&
            options_.strategy == Strategy::automatic;
   }
 
@@ -101,13 +100,14 @@ class Runtime {
  private:
   /// What callers hold now.
   [[nodiscard]] Reserved reserved() const;
+  /// What a plan takes beyond its own time, the first time that it runs.
+  [[nodiscard]] double cold_seconds(const plan::Plan& plan) const;
   [[nodiscard]] Report report_of(const plan::Plan& plan) const;
   /// Equips a workshop for `last_plan_`, has `work` use it and takes the measurements.
   void carry_out(const std::function<void(const product::Workshop&)>& work, bool data_on_gpu,
                  const OnProgress& progress, void* stream);
 
   Options options_;
-  plan::Profile profile_;
   std::mutex mutex_;
   storage::Budget ram_;
   storage::Traffic traffic_;
@@ -116,9 +116,13 @@ class Runtime {
   Holdings holdings_;
 
   plan::Plan last_plan_;
+  double last_cold_seconds_ = 0;
   Usage last_usage_;
   Stopwatch stopwatch_;
 };
+
+/// Fills in every default but that of `gpu_memory`. Throws if CUDA is asked for and not there.
+Options with_defaults(Options options);
 
 /// Sets `bytes` of a store in any tier to zero, less any past its end.
 void zero(storage::Store& store, std::uint64_t offset, std::uint64_t bytes);

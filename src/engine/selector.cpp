@@ -61,24 +61,18 @@ void Selector::spent(const Plan& plan) {
 }
 
 Machine Selector::machine(Processor processor, const Reserved& reserved) const {
-  Machine on;
-  on.processor = processor;
+  Machine on = plan::machine_of(profile_, processor, options_.threads);
   on.ram_bytes = options_.memory - std::min(options_.memory, reserved.ram_bytes);
   on.scratch = options_.allow_scratch;
-  on.threads = options_.threads;
-  on.speed = profile_.cpu;
-  on.links = profile_.links;
-  if (processor == Processor::gpu) {
-    on.gpu_bytes = gpu_->budget().limit_bytes() - reserved.gpu_bytes;
-    on.speed = gpu_->speed();
-  }
+  if (processor == Processor::gpu) on.gpu_bytes = gpu_->budget().limit_bytes() - reserved.gpu_bytes;
   return on;
 }
 
 bool Selector::start_gpu(bool required) {
   if (gpu_ || (gpu_failed_ && !required)) return gpu_ != nullptr;
   try {
-    gpu_ = std::make_unique<GpuContext>(options_, profile_);
+    gpu_ = std::make_unique<GpuContext>(options_, profile_.gpu);
+    profile_.gpu = gpu_->profile();
     latest_reserved_.reset();
   } catch (const Error&) {
     gpu_failed_ = true;
@@ -111,7 +105,7 @@ Plan Selector::choose(const plan::Job& job, const Reserved& reserved) {
   const plan::Planner planner = [&](const Machine& on) {
     return plan::choose(job, on, options_.strategy);
   };
-  if (!on_gpu && automatic && profile_.gmp_is_faster(job.a_limbs, job.b_limbs)) {
+  if (!on_gpu && automatic && profile_.cpu.gmp_is_faster(job.a_limbs, job.b_limbs)) {
     if (const auto small = planner(machine(Processor::gmp, reserved))) return *small;
   }
 

@@ -37,6 +37,9 @@ class Selector {
   /// Counts a finished plan toward starting the GPU.
   void spent(const plan::Plan& plan);
 
+  /// Its `cpu` never changes.
+  [[nodiscard]] const plan::Profile& profile() const { return profile_; }
+
   /// Null until the GPU is started.
   [[nodiscard]] GpuContext* gpu() const { return gpu_.get(); }
 
@@ -55,7 +58,7 @@ class Selector {
                            const Reserved& reserved, const char* remedy) const;
 
   const Options& options_;
-  const plan::Profile& profile_;
+  plan::Profile profile_;
   const storage::Scratch& scratch_;
   std::unique_ptr<GpuContext> gpu_;
   bool gpu_failed_ = false;

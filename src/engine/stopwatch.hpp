@@ -10,6 +10,13 @@
 
 namespace teralimb::engine {
 
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 /// Time by phase. A phase's name must outlive it, and a phase that is entered again adds up.
 class Stopwatch {
  public:

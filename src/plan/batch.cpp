@@ -30,8 +30,8 @@ void price(const BatchJob& job, Plan& plan, const Machine& machine) {
                  lots * machine.speed.fixed_seconds;
   if (plan.moves) {
     const Word words = job.in_words[0] + job.in_words[1] + job.out_words * (job.in_place ? 2 : 1);
-    plan.seconds += items * static_cast<double>(words * sizeof(Word)) / machine.links.pageable +
-                    2 * lots * machine.links.batch_seconds;
+    plan.seconds += items * static_cast<double>(words * sizeof(Word)) / machine.gpu.pageable_rate +
+                    2 * lots * machine.gpu.batch_seconds;
   }
 }
 
@@ -39,8 +39,7 @@ void price(const BatchJob& job, Plan& plan, const Machine& machine) {
 
 std::optional<Plan> choose(const BatchJob& job, const Machine& machine) {
   kernels::Matrix matrix{1, job.points, 0};
-  if (job.bits != 0)
-    matrix = resident_matrix(length_for(job.points).value(), job.bits, machine.speed);
+  if (job.bits != 0) matrix = resident_matrix(length_for(job.points).value(), job.bits, machine);
   Plan plan = outline({}, machine, Strategy::memory, matrix);
   plan.moves = job.tier != home(machine.processor);
   Word items = std::clamp<Word>(ample_points(job, plan) / job.points, 1, job.items);

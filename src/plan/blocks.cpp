@@ -39,7 +39,7 @@ void offer_blocks(Best& best, Plan plan, const Machine& machine, Word a_limbs, W
 }  // namespace
 
 std::optional<Plan> best_in_memory(const Job& job, const Machine& machine) {
-  const std::optional<kernels::Matrix> matrix = resident_matrix(job, machine.speed);
+  const std::optional<kernels::Matrix> matrix = resident_matrix(job, machine);
   if (!matrix) return std::nullopt;
   Plan plan = outline(job, machine, Strategy::memory, *matrix);
   // RAM costs time to touch, and the caller's own limbs are in it too.
@@ -59,7 +59,7 @@ std::optional<Plan> best_blocks(const Job& job, const Machine& machine) {
     const Word points = length.points();
     if (points * (kernels::kPrimes + 1) > budget / sizeof(Word)) break;
     const auto shaped = [&](unsigned bits) {
-      return outline(job, machine, Strategy::blocks, resident_matrix(length, bits, machine.speed));
+      return outline(job, machine, Strategy::blocks, resident_matrix(length, bits, machine));
     };
 
     const unsigned whole_bits = widest_bits(job.b_limbs);

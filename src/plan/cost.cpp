@@ -1,6 +1,7 @@
 #include "src/plan/cost.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "kernels/cuda/cuda_kernels.hpp"
@@ -14,16 +15,23 @@ constexpr Word kLimbBytes = sizeof(Word);
 
 double real(Word count) { return static_cast<double>(count); }
 
+/// A curve between its measurements, and beyond its ends.
+double at(const Curve& curve, unsigned log) {
+  const unsigned within = std::clamp(log, curve_log(0), curve_log(curve.size() - 1));
+  const unsigned steps = within - curve_log(0);
+  return (curve[steps / 2] + curve[(steps + 1) / 2]) / 2 * growth(within, log);
+}
+
 /// Adds up what a plan moves to and from its processor.
 class Ledger {
  public:
   Ledger(const Machine& machine, Usage& usage) : machine_(machine), usage_(usage) {}
 
   void read(Tier tier, double bytes, Word run_bytes, bool pinned = false) {
-    move(tier, bytes, run_bytes, pinned, usage_.bytes_read);
+    move(tier, bytes, run_bytes, pinned, machine_.disk.read_rate, usage_.bytes_read);
   }
   void write(Tier tier, double bytes, Word run_bytes, bool pinned = false) {
-    move(tier, bytes, run_bytes, pinned, usage_.bytes_written);
+    move(tier, bytes, run_bytes, pinned, machine_.disk.write_rate, usage_.bytes_written);
   }
 
   /// The disk, the bus and the processor overlap, but for the first batch and the last.
@@ -32,24 +40,27 @@ class Ledger {
     const double rest = disk_seconds_ + bus_seconds_ + compute_seconds - longest;
     const bool moves = disk_seconds_ + bus_seconds_ > 0;
     return longest + rest * std::max(0.15, 1 / batches) +
-           (moves ? 2 * batches * machine_.links.batch_seconds : 0);
+           (moves ? 2 * batches * machine_.gpu.batch_seconds : 0);
   }
 
  private:
-  void move(Tier tier, double bytes, Word run_bytes, bool pinned, std::uint64_t& file_bytes) {
-    const Links& links = machine_.links;
+  void move(Tier tier, double bytes, Word run_bytes, bool pinned, double disk_rate,
+            std::uint64_t& file_bytes) {
+    // Movers share out a run in pieces of about this size, and each piece goes at one thread's
+    // pace.
+    constexpr double kPieceBytes = 1 << 20;
+    const double runs = bytes / real(run_bytes);
     if (tier == Tier::file) {
-      constexpr double kLargestRequest = 1 << 20;
       file_bytes += static_cast<Word>(std::min(bytes, 0x1p61));
-      disk_seconds_ += bytes / links.disk;
-      if (real(run_bytes) < kLargestRequest) {
-        disk_seconds_ += bytes / real(run_bytes) * links.request_seconds;
-      }
-    } else if (tier == Tier::ram && machine_.processor != Processor::gpu) {
-      bus_seconds_ += bytes / links.ram;
+      disk_seconds_ += bytes / disk_rate;
+      if (real(run_bytes) < kPieceBytes) disk_seconds_ += runs * machine_.disk.request_seconds;
+    } else if (machine_.processor != Processor::gpu) {
+      bus_seconds_ += bytes / machine_.ram.copy_rate;
+    } else if (pinned) {
+      bus_seconds_ += bytes / machine_.gpu.pinned_rate + runs * 1e-6;
     } else {
-      bus_seconds_ +=
-          bytes / (pinned ? links.pinned : links.pageable) + bytes / real(run_bytes) * 1e-6;
+      bus_seconds_ += bytes / machine_.gpu.pageable_rate + runs * 1e-6 +
+                      std::min(bytes, kPieceBytes) / machine_.ram.copy_rate;
     }
   }
 
@@ -97,8 +108,8 @@ void price_blocks(Plan& plan, const Machine& machine, Ledger& ledger) {
   double transforms = 3 * pairs;
   if (reuses_b(plan)) transforms = 2 * pairs + 1;
   if (job.square) transforms -= real(a_blocks(plan));
-  // Going prime by prime reads `b` three times.
-  if (blocks.prime_by_prime) transforms *= 1.03;
+  // Going prime by prime reads `b` three times. The CPU's speed is that of doing so.
+  if (blocks.prime_by_prime && plan.processor == Processor::gpu) transforms *= 1.03;
   plan.seconds = ledger.total(transform_seconds(plan.matrix, transforms, machine, plan.threads) +
                                   pairs * machine.speed.fixed_seconds,
                               pairs);
@@ -159,14 +170,16 @@ void price_two_pass(Plan& plan, const Machine& machine, Ledger& ledger) {
 
 double transform_seconds(const kernels::Matrix& matrix, double transforms, const Machine& machine,
                          unsigned threads) {
-  const double points = real(coefficients(matrix) * matrix.items);
-  // Splitting, CRT and the check together cost about as much as six levels.
-  const double levels = (log_length(matrix) + 6) / 26.0;
-  double speedup = 1;
-  if (machine.processor == Processor::cpu) {
-    speedup = std::pow(std::clamp(points / 16384, 1.0, real(threads)), 0.85);
-  }
-  return machine.speed.point_seconds * points * levels * transforms / 3 / speedup;
+  const Speed& speed = machine.speed;
+  // A batch keeps the threads as busy as one long transform does.
+  const unsigned log = log_length(matrix);
+  const unsigned busy_log = log + std::bit_width(matrix.items) - 1;
+  const double share =
+      speed.threads == 1 ? 0 : std::min(std::log(threads) / std::log(speed.threads), 1.25);
+  const double speedup = std::pow(at(speed.serial, busy_log) / at(speed.parallel, busy_log), share);
+  double per_point = at(speed.serial, busy_log) * growth(busy_log, log) / speedup;
+  if (matrix.rows > 8) per_point *= speed.truncation[sixteenths(matrix) - 9];
+  return per_point * real(coefficients(matrix) * matrix.items) * transforms / 3;
 }
 
 void price(Plan& plan, const Machine& machine) {

@@ -14,11 +14,15 @@ void describe_length(std::ostream& out, const Plan& plan) {
   const kernels::Matrix& matrix = plan.matrix;
   const Word limbs =
       plan.strategy == Strategy::two_pass ? product_limbs(plan.job) : sum_limbs(plan);
+  const Word needed = kernels::ceil_div(limbs * 64, matrix.bits);
+  const bool shortest = length_for(needed).value().points() == coefficients(matrix);
+  const bool chosen = !shortest && plan.strategy == Strategy::memory;
   out << "coefficients of " << matrix.bits
       << " bits, the widest that three primes keep exact here\n"
       << "length " << coefficients(matrix) << " = " << sixteenths(matrix) << " x 2^"
-      << log_length(matrix) - 4 << ", the shortest supported that holds "
-      << kernels::ceil_div(limbs * 64, matrix.bits) << " coefficients\n"
+      << log_length(matrix) - 4
+      << (chosen ? ", the quickest measured" : ", the shortest that suits") << " for " << needed
+      << " coefficients\n"
       << matrix.rows << " rows of " << matrix.columns << " columns\n";
 }
 

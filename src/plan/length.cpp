@@ -23,18 +23,35 @@ unsigned widest_bits(Word shorter_limbs, Word multiplier) {
   return bits;
 }
 
-kernels::Matrix resident_matrix(const Length& length, unsigned bits, const Speed& speed) {
-  // Rows of 2^12 or else of 2^8 points are what a tile finishes in one pass.
-  const unsigned log_row = length.log >= 16 ? 12 : 8;
-  const unsigned levels = std::min(speed.outer_levels, length.log - log_row);
-  return {Word{length.sixteenths} << (levels - 4), Word{1} << (length.log - levels), bits};
+kernels::Matrix resident_matrix(const Length& length, unsigned bits, const Machine& machine) {
+  const unsigned log = length.log;
+  const unsigned preferred = machine.speed.outer_levels;
+  unsigned levels = 0;
+  if (machine.processor != Processor::gpu) {
+    // Rows of 2^14 stay in a core's cache, and few rows keep each thread's tiles small.
+    levels = std::clamp(log, 18U, 14 + preferred) - 14;
+  } else if (log <= 20) {
+    // Two passes, with rows of 2^12 or 2^8, which is what a tile finishes.
+    levels = log - (log >= 16 ? 12 : 8);
+  } else {
+    // The pass in between waits for memory, so it takes the levels that it can.
+    levels = std::clamp(log - 20, preferred, 8U);
+  }
+  return {Word{length.sixteenths} << (levels - 4), Word{1} << (log - levels), bits};
 }
 
-std::optional<kernels::Matrix> resident_matrix(const Job& job, const Speed& speed) {
+std::optional<kernels::Matrix> resident_matrix(const Job& job, const Machine& machine) {
   const unsigned bits = widest_bits(job.b_limbs);
-  const std::optional<Length> length = length_for(ceil_div(product_limbs(job) * 64, bits));
-  if (!length) return std::nullopt;
-  return resident_matrix(*length, bits, speed);
+  std::optional<Length> best = length_for(ceil_div(product_limbs(job) * 64, bits));
+  if (!best) return std::nullopt;
+  const auto cost = [&](unsigned sixteenths) {
+    return sixteenths * machine.speed.truncation[sixteenths - 9];
+  };
+  // More memory has to buy more than the noise of a measurement.
+  for (unsigned longer = best->sixteenths + 1; longer <= 16; ++longer) {
+    if (cost(longer) < 0.95 * cost(best->sixteenths)) best->sixteenths = longer;
+  }
+  return resident_matrix(*best, bits, machine);
 }
 
 unsigned log_length(const kernels::Matrix& matrix) {

@@ -20,14 +20,20 @@ struct Length {
 /// The shortest with at least so many points, if the primes allow one.
 std::optional<Length> length_for(Word points);
 
+/// How much more a point costs in a transform of 2^to_log points than in one of 2^from_log, caches
+/// aside. Splitting, CRT and the check together cost about as much as six levels.
+constexpr double growth(unsigned from_log, unsigned to_log) {
+  return (to_log + 6.0) / (from_log + 6.0);
+}
+
 /// The widest coefficient for which `multiplier` times a product is still exact.
 unsigned widest_bits(Word shorter_limbs, Word multiplier = 1);
 
 /// The shape that suits a transform held whole in the processor's memory.
-kernels::Matrix resident_matrix(const Length& length, unsigned bits, const Speed& speed);
+kernels::Matrix resident_matrix(const Length& length, unsigned bits, const Machine& machine);
 
-/// The shape of the one transform that holds a whole product, if there is one.
-std::optional<kernels::Matrix> resident_matrix(const Job& job, const Speed& speed);
+/// The shape of the cheapest single transform that holds a whole product, if there is one.
+std::optional<kernels::Matrix> resident_matrix(const Job& job, const Machine& machine);
 
 /// log2 of the length that `matrix` is truncated from.
 unsigned log_length(const kernels::Matrix& matrix);

@@ -1,36 +1,57 @@
 #pragma once
 
+#include <array>
+
 #include "src/plan/plan.hpp"
 
 namespace teralimb::plan {
 
+/// Seconds for each point of a product whose transform has 2^12, 2^14, ... 2^26 points.
+using Curve = std::array<double, 8>;
+
+constexpr unsigned curve_log(std::size_t index) { return 12 + 2 * static_cast<unsigned>(index); }
+
 /// What one processor takes for a product that lies in its own memory.
 struct Speed {
-  /// For each point of a transform of 2^20 points, on one thread if it has threads.
-  double point_seconds = 0;
-  /// For any product, however short.
+  /// On one thread, and on `threads`. A GPU has the same for both.
+  Curve serial{};
+  Curve parallel{};
+  unsigned threads = 1;
+  /// For any product, however short, beside its points.
   double fixed_seconds = 0;
-  /// Levels of butterflies in the pass that splits and merges, where the length allows.
-  unsigned outer_levels = 8;
+  /// What a point costs in a length of 9 to 16 sixteenths, against one in a whole length.
+  std::array<double, 8> truncation = {1, 1, 1, 1, 1, 1, 1, 1};
+  /// Levels of butterflies in the pass that splits and merges, where the length leaves a choice.
+  unsigned outer_levels = 7;
 
   bool operator==(const Speed&) const = default;
 };
 
-inline constexpr Speed kCpuSpeed{30e-9, 5e-6};
-inline constexpr Speed kFp64GpuSpeed{0.11e-9, 40e-6};
-inline constexpr Speed kIntegerGpuSpeed{0.2e-9, 50e-6};
+/// Rates are in bytes a second. The defaults suit PCIe 4 and one SSD.
+struct RamLink {
+  double copy_rate = 8e9;
+  /// Of one thread touching fresh pages.
+  double touch_rate = 3e9;
 
-/// Bytes a second between tiers. The defaults suit PCIe 4 and one SSD.
-struct Links {
-  double ram = 8e9;
-  double pinned = 24e9;
-  double pageable = 15e9;
-  double disk = 1.3e9;
-  /// What each request to a disk, and each batch of copies, costs beside its bytes.
-  double request_seconds = 35e-6;
-  double batch_seconds = 60e-6;
+  bool operator==(const RamLink&) const = default;
+};
 
-  bool operator==(const Links&) const = default;
+struct GpuLink {
+  double pinned_rate = 24e9;
+  double pageable_rate = 18e9;
+  /// For the movers to take up a batch of copies and to report back.
+  double batch_seconds = 100e-6;
+
+  bool operator==(const GpuLink&) const = default;
+};
+
+struct DiskLink {
+  double read_rate = 1.4e9;
+  double write_rate = 1.2e9;
+  /// What a short request costs beside its bytes.
+  double request_seconds = 20e-6;
+
+  bool operator==(const DiskLink&) const = default;
 };
 
 /// A processor, and all that it may use.
@@ -40,8 +61,10 @@ struct Machine {
   Word gpu_bytes = 0;
   bool scratch = true;
   unsigned threads = 1;
-  Speed speed = kCpuSpeed;
-  Links links;
+  Speed speed;
+  RamLink ram;
+  GpuLink gpu;
+  DiskLink disk;
 
   bool operator==(const Machine&) const = default;
 };

@@ -6,6 +6,7 @@
 
 #include "src/plan/layout.hpp"
 #include "src/plan/length.hpp"
+#include "src/plan/profile.hpp"
 
 namespace teralimb::plan {
 namespace {
@@ -18,9 +19,8 @@ Job files(Word a_bytes, Word b_bytes) {
 }
 
 Machine cpu(Word ram_bytes) {
-  Machine machine;
+  Machine machine = machine_of({}, Processor::cpu, 16);
   machine.ram_bytes = ram_bytes;
-  machine.threads = 16;
   return machine;
 }
 
@@ -28,7 +28,7 @@ Machine gpu(Word ram_bytes, Word gpu_bytes) {
   Machine machine = cpu(ram_bytes);
   machine.processor = Processor::gpu;
   machine.gpu_bytes = gpu_bytes;
-  machine.speed = kFp64GpuSpeed;
+  machine.speed = GpuProfile::defaults(Butterfly::fp64).speed;
   return machine;
 }
 
@@ -48,6 +48,17 @@ TEST(Length, CoefficientsNarrowAsOperandsGrow) {
   EXPECT_EQ(widest_bits(1 << 24), 62);
   EXPECT_EQ(widest_bits(1 << 27), 61);
   EXPECT_EQ(widest_bits(1 << 21, 2), 63);
+}
+
+TEST(Length, ALongerOneIsTakenOnlyIfItMeasuredClearlyQuicker) {
+  Machine machine = cpu(kGiB);
+  const Job job{15 << 15, 15 << 15};
+  machine.speed.truncation[15 - 9] = 1.08;
+  EXPECT_EQ(sixteenths(resident_matrix(job, machine).value()), 15);
+  machine.speed.truncation[15 - 9] = 1.2;
+  EXPECT_EQ(sixteenths(resident_matrix(job, machine).value()), 16);
+  EXPECT_NE(describe(choose(job, machine, Strategy::memory).value()).find("quickest measured"),
+            std::string::npos);
 }
 
 TEST(Planner, TwoPassesMoveAtMost40nWithAtMost12nOfScratch) {

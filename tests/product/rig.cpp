@@ -4,6 +4,7 @@
 #include <new>
 
 #include "kernels/cpu/cpu_kernels.hpp"
+#include "src/plan/profile.hpp"
 #include "storage/memory.hpp"
 #include "tests/support/emulated_gpu.hpp"
 #include "tests/support/store_doubles.hpp"
@@ -19,12 +20,9 @@ std::unique_ptr<kernels::Kernels> Processor::make_kernels() const {
 }
 
 plan::Machine Processor::machine() const {
-  plan::Machine ample;
-  ample.processor = kind;
-  ample.ram_bytes = 1 << 28;
-  ample.gpu_bytes = 1 << 28;
-  ample.threads = 3;
-  if (kind == plan::Processor::gpu) ample.speed = plan::kFp64GpuSpeed;
+  plan::Machine ample =
+      plan::machine_of({{}, {}, plan::GpuProfile::defaults(Butterfly::fp64)}, kind, 3);
+  ample.ram_bytes = ample.gpu_bytes = 1 << 28;
   return ample;
 }
 

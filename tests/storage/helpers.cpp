@@ -64,19 +64,4 @@ testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
   return testing::AssertionFailure() << "nothing was thrown";
 }
 
-TestFolder::TestFolder() {
-  std::string pattern = testing::TempDir() + "teralimb-test-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
-  path_ = pattern;
-}
-
-TestFolder::~TestFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-std::int64_t TestFolder::entries() const {
-  return std::distance(fs::directory_iterator(path_), fs::directory_iterator());
-}
-
 }  // namespace teralimb::storage

@@ -11,6 +11,7 @@
 
 #include "storage/store.hpp"
 #include "teralimb/error.hpp"
+#include "tests/support/folder.hpp"
 
 namespace teralimb::storage {
 
@@ -32,20 +33,6 @@ testing::AssertionResult same_bytes(std::span<const std::byte> actual,
 testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
                                     const std::function<void()>& action);
 
-/// Removed, with all that it holds, when destroyed.
-class TestFolder {
- public:
-  TestFolder();
-  TestFolder(const TestFolder&) = delete;
-  TestFolder& operator=(const TestFolder&) = delete;
-  ~TestFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
-  [[nodiscard]] std::int64_t entries() const;
-
- private:
-  std::filesystem::path path_;
-};
+using test::TestFolder;
 
 }  // namespace teralimb::storage

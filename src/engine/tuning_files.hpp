@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "src/plan/profile.hpp"
+#include "teralimb/options.hpp"
+
+// One versioned JSON file for each piece of hardware, in `Options::tuning_folder`.
+
+namespace teralimb::engine {
+
+/// `teralimb` in the XDG cache folder, or empty if the user has none.
+std::filesystem::path default_tuning_folder();
+
+/// For `plan::CpuProfile`, `plan::GpuProfile` and `plan::DiskLink`, the last being that of the
+/// options' scratch folders. Gives nothing if there is no file or, with a warning, if the file is
+/// damaged or is for other hardware.
+template <class Profile>
+std::optional<Profile> load_tuning(const Options& options);
+
+/// Returns the file, which appears whole or not at all.
+template <class Profile>
+std::filesystem::path save_tuning(const Options& options, const Profile& profile);
+
+}  // namespace teralimb::engine

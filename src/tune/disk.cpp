@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <bit>
+#include <random>
+
+#include "src/tune/trials.hpp"
+#include "storage/memory.hpp"
+#include "storage/mover.hpp"
+
+namespace teralimb::tuner {
+
+plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
+  constexpr double kMostSeconds = 4;
+  constexpr Word kMostPieces = 32;
+  // No whole number of pages, like the runs of a two-pass product under a small budget.
+  constexpr Word kShortRunBytes = 20000;
+  notebook.begin("scratch");
+
+  storage::Traffic traffic;
+  storage::Scratch scratch(options.scratch, traffic);
+  const Word piece_bytes = std::bit_floor(std::min<Word>(options.memory / 2, 64 << 20));
+  const Word most_pieces = std::clamp<Word>(scratch.free_bytes() / 2 / piece_bytes, 1, kMostPieces);
+  const auto file = scratch.create(most_pieces * piece_bytes);
+  storage::Budget ram("RAM", options.memory);
+  const auto buffer = storage::allocate_ram(ram, piece_bytes);
+  std::generate_n(reinterpret_cast<Word*>(buffer->address()), piece_bytes / sizeof(Word),
+                  std::mt19937_64());
+  storage::Mover mover(ram, {8, storage::kPageBytes, false});
+
+  // Each goes on until its time is up, and gives the seconds for each piece.
+  const auto stream = [&](Word& pieces, const std::function<void(Word offset)>& copy) {
+    double seconds = 0;
+    Word done = 0;
+    for (; done < pieces && seconds < kMostSeconds; ++done)
+      seconds += engine::seconds_of([&] { copy(done * piece_bytes); });
+    pieces = done;
+    return seconds / static_cast<double>(done);
+  };
+  const storage::View whole{buffer.get(), 0, piece_bytes};
+  Word pieces = most_pieces;
+  const double write_seconds = stream(pieces, [&](Word offset) {
+    mover.copy(whole, {file.get(), offset, piece_bytes});
+  });
+  const double read_seconds = stream(pieces, [&](Word offset) {
+    mover.copy({file.get(), offset, piece_bytes}, whole);
+  });
+
+  // A batch of columns: a short run from every row.
+  const Word runs = 128;
+  const Word row_bytes = pieces * piece_bytes / runs;
+  const Word run_bytes = std::min(kShortRunBytes, piece_bytes / runs);
+  const storage::View packed{buffer.get(), 0, run_bytes, runs, run_bytes};
+  Word batches = std::min<Word>(row_bytes / run_bytes, 64);
+  const double batch_seconds = stream(batches, [&](Word offset) {
+    const storage::View columns{file.get(), offset / piece_bytes * run_bytes, run_bytes, runs,
+                                row_bytes};
+    mover.copy(packed, columns);
+    mover.copy(columns, packed);
+  });
+
+  plan::DiskLink link;
+  link.write_rate = static_cast<double>(piece_bytes) / write_seconds;
+  link.read_rate = static_cast<double>(piece_bytes) / read_seconds;
+  const double bytes_seconds = (write_seconds + read_seconds) * static_cast<double>(run_bytes) /
+                               static_cast<double>(piece_bytes);
+  link.request_seconds = std::max((batch_seconds / runs - bytes_seconds) / 2, 1e-6);
+  notebook.note("scratch write", format_rate(link.write_rate));
+  notebook.note("scratch read", format_rate(link.read_rate));
+  notebook.note("scratch cost of a short request",
+                std::to_string(static_cast<int>(link.request_seconds * 1e6)) + " us");
+  return link;
+}
+
+}  // namespace teralimb::tuner

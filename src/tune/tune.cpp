@@ -1,0 +1,60 @@
+#include "teralimb/tune.hpp"
+
+#include "src/engine/tuning_files.hpp"
+#include "src/tune/trials.hpp"
+
+namespace teralimb {
+namespace {
+
+void make_folder(const std::filesystem::path& folder) {
+  if (folder.empty())
+    throw Error(ErrorCode::io, "there is nowhere to keep the tuning; set XDG_CACHE_HOME or HOME");
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) {
+    throw Error(ErrorCode::io, "cannot make the folder " + folder.string() + ": " +
+                                   failure.message() + "; set XDG_CACHE_HOME to another");
+  }
+}
+
+/// Starts the GPU and settles its budget, unless the options or the machine rule it out.
+bool start_gpu(Options& options) {
+  if (options.backend == Backend::cpu) return false;
+  try {
+    engine::GpuContext gpu(options, plan::GpuProfile{});
+    gpu.kernels();
+    options.gpu_memory = gpu.budget().limit_bytes();
+    return true;
+  } catch (const Error&) {
+    if (options.backend == Backend::cuda) throw;
+    return false;
+  }
+}
+
+}  // namespace
+
+Tuning tune(const Options& wanted) {
+  using namespace tuner;
+  Options options;
+  bool gpu = false;
+  const double start_seconds = engine::seconds_of([&] {
+    options = engine::with_defaults(wanted);
+    make_folder(options.tuning_folder);
+    gpu = start_gpu(options);
+  });
+
+  Notebook notebook(options,
+                    kCpuSteps + (gpu ? kGpuSteps : 0) + (options.allow_scratch ? kDiskSteps : 0));
+  Tuning tuning;
+  const plan::CpuProfile cpu = measure_cpu(options, notebook);
+  tuning.files.push_back(engine::save_tuning(options, cpu));
+  if (gpu)
+    tuning.files.push_back(
+        engine::save_tuning(options, measure_gpu(options, cpu, start_seconds, notebook)));
+  if (options.allow_scratch)
+    tuning.files.push_back(engine::save_tuning(options, measure_disk(options, notebook)));
+  tuning.findings = notebook.findings();
+  return tuning;
+}
+
+}  // namespace teralimb
