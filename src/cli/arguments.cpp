@@ -256,6 +256,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   add_command(app, "info", "Show the hardware and the defaults that follow from it", arguments,
               run_info);
   add_bench_commands(app, arguments, sweep);
+  add_command(app, "tune", "Measure this machine and save what the planner should know", arguments,
+              run_tune);
 
   try {
     app.parse(argc, argv);

@@ -231,6 +231,30 @@ TEST_F(Program, BenchRefusesWhatDoesNotApplyBeforeTimingAnything) {
   EXPECT_TRUE(fails(2, "2^48", "bench mul --sizes 2^40 --batch 2^30"));
 }
 
+TEST_F(Program, TuneSavesAFileAndADamagedOneGetsAWarningEvenWhenQuiet) {
+  const std::string cache = "export XDG_CACHE_HOME=$PWD";
+  const Outcome tuned = run("tune --backend cpu --memory 8M --threads 1 --scratch none", cache);
+  ASSERT_EQ(tuned.status, 0) << tuned.err;
+  const std::filesystem::path file = *std::filesystem::directory_iterator(at("teralimb"));
+  EXPECT_THAT(tuned.out, HasSubstr("second round"));
+  EXPECT_THAT(tuned.out, testing::EndsWith(file.filename().string() + "\n"));
+  EXPECT_THAT(tuned.err, HasSubstr("Tuned in "));
+
+  save("a.bin", 6);
+  const std::string multiply = "mul a.bin a.bin -o c.bin --quiet";
+  EXPECT_EQ(run(multiply, cache).err, "");
+  std::filesystem::resize_file(file, 20);
+  const Outcome damaged = run(multiply, cache);
+  EXPECT_EQ(damaged.status, 0);
+  EXPECT_THAT(damaged.err, testing::StartsWith("teralimb: warning: ignoring the tuning file"));
+}
+
+TEST_F(Program, TuneStopsAtASignal) {
+  const Outcome outcome = run_on_terminal("tune --backend cpu --memory 64M", SIGINT);
+  EXPECT_EQ(outcome.status, 130);
+  EXPECT_EQ(outcome.out, "");
+}
+
 using ProgramOnGpu = Program;
 
 TEST_F(ProgramOnGpu, MultipliesFilesWithEitherButterflyWithinBothBudgets) {

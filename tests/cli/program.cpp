@@ -8,10 +8,27 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
 namespace teralimb::cli {
+namespace {
+
+/// Keeps the developer's tuning from the engines that tests make in this process.
+class OwnCacheFolder : public testing::Environment {
+ public:
+  void SetUp() override { setenv("XDG_CACHE_HOME", folder_.emplace().path().c_str(), 1); }
+  void TearDown() override { folder_.reset(); }
+
+ private:
+  std::optional<storage::TestFolder> folder_;
+};
+
+const testing::Environment* const kOwnCacheFolder =
+    testing::AddGlobalTestEnvironment(new OwnCacheFolder);
+
+}  // namespace
 
 pid_t ProgramTest::start(const std::string& arguments, const std::string& prefix,
                          const std::string& err_path) {
