@@ -23,6 +23,20 @@ struct GpuList {
 /// The visible GPUs; work runs on the first. Found once, without starting a context.
 const GpuList& find_gpus();
 
+/// Makes the first GPU current for a scope, on a thread whose owner may have chosen another.
+class OnFirstGpu {
+ public:
+  OnFirstGpu();
+  OnFirstGpu(const OnFirstGpu&) = delete;
+  OnFirstGpu& operator=(const OnFirstGpu&) = delete;
+  ~OnFirstGpu() { restore(); }
+
+ private:
+  void restore() const noexcept;
+
+  int previous_ = 0;
+};
+
 /// Starts the first GPU's context if need be.
 std::uint64_t free_gpu_bytes();
 

@@ -27,34 +27,10 @@ void require_gpu() {
   if (list.gpus.empty()) throw Error(ErrorCode::gpu, "no usable GPU: " + list.why_none);
 }
 
-/// Makes the first GPU current for a scope, on a thread whose owner may have chosen another.
-class OnFirstGpu {
- public:
-  OnFirstGpu() {
-    require_gpu();
-    check(cudaGetDevice(&previous_), "find the current GPU");
-    if (previous_ != 0) check(cudaSetDevice(0), "select the GPU");
-  }
-  OnFirstGpu(const OnFirstGpu&) = delete;
-  OnFirstGpu& operator=(const OnFirstGpu&) = delete;
-  ~OnFirstGpu() {
-    if (previous_ != 0) succeeded(cudaSetDevice(previous_));
-  }
-
- private:
-  int previous_ = 0;
-};
-
 /// Waits for this thread's stream, then reports `queued`: copies queued before a refused one still
-/// use their buffers. `cudaStreamSynchronize` spins, where a blocking event lets the thread sleep.
+/// use their buffers. The wait spins, since waking from a sleep takes longer than a piece does.
 void finish_own_stream(cudaError_t queued, const char* action) {
-  cudaEvent_t done = nullptr;
-  const bool created =
-      succeeded(cudaEventCreateWithFlags(&done, cudaEventBlockingSync | cudaEventDisableTiming));
-  const cudaError_t finished = created && succeeded(cudaEventRecord(done, cudaStreamPerThread))
-                                   ? cudaEventSynchronize(done)
-                                   : cudaStreamSynchronize(cudaStreamPerThread);
-  if (created) succeeded(cudaEventDestroy(done));
+  const cudaError_t finished = cudaStreamSynchronize(cudaStreamPerThread);
   check(queued, action);
   check(finished, action);
 }
@@ -108,6 +84,16 @@ GpuList list_gpus() {
 }
 
 }  // namespace
+
+OnFirstGpu::OnFirstGpu() {
+  require_gpu();
+  check(cudaGetDevice(&previous_), "find the current GPU");
+  if (previous_ != 0) check(cudaSetDevice(0), "select the GPU");
+}
+
+void OnFirstGpu::restore() const noexcept {
+  if (previous_ != 0) succeeded(cudaSetDevice(previous_));
+}
 
 const GpuList& find_gpus() {
   static const GpuList list = list_gpus();

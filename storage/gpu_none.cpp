@@ -18,6 +18,9 @@ const GpuList& find_gpus() {
   return list;
 }
 
+OnFirstGpu::OnFirstGpu() { refuse(); }
+void OnFirstGpu::restore() const noexcept {}
+
 std::uint64_t free_gpu_bytes() { refuse(); }
 bool is_gpu_address(const void*) { return false; }
 void* thread_stream() { refuse(); }

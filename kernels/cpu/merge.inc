@@ -226,28 +226,15 @@ void merge_strip(const Planes& in, const Strip& strip, const Merge& merge, Word*
   const Word rows = strip.matrix.rows;
   const TileShape shape(strip.matrix);
   const RunWriter writer(strip, merge, workspace);
-  const Word group = group_tiles(strip);
-  const Word ahead = ceil_div(kFetchAheadRuns, group) * strip.matrix.columns;
-  const auto tiles = [&](Word i) { return workspace + i * kPrimes * tile_words(rows); };
-  for (Word row = 0; row < rows; ++row) {
-    for (Word i = 0; i < std::min(group, strip.end - strip.begin); ++i) {
-      fetch_runs(in, strip, strip.begin + i, row, ahead, tiles(i));
-    }
-  }
-  for (Word first = strip.begin; first < strip.end; first += group) {
-    const Word count = std::min(group, strip.end - first);
-    for (Word i = 0; i < count; ++i) {
-      for (unsigned k = 0; k < kPrimes; ++k) {
-        inverse_tile(tables_of(k), shape, tiles(i) + k * tile_words(rows));
-      }
-    }
-    // The next tiles come in as these go out, so that memory is busy during the arithmetic.
+  const Word ahead = kFetchAheadRuns * strip.matrix.columns;
+  for (Word row = 0; row < rows; ++row) fetch_runs(in, strip, strip.begin, row, ahead, workspace);
+  for (Word index = strip.begin; index < strip.end; ++index) {
+    for (unsigned k = 0; k < kPrimes; ++k)
+      inverse_tile(tables_of(k), shape, workspace + k * tile_words(rows));
+    // The next tile comes in as this one goes out, so that memory is busy during the arithmetic.
     for (Word row = 0; row < rows; ++row) {
-      for (Word i = 0; i < count; ++i) {
-        writer.write(first + i, row, tiles(i) + shape.offset(row));
-        const Word next = first + group + i;
-        if (next < strip.end) fetch_runs(in, strip, next, row, ahead, tiles(i));
-      }
+      writer.write(index, row, workspace + shape.offset(row));
+      if (index + 1 < strip.end) fetch_runs(in, strip, index + 1, row, ahead, workspace);
     }
   }
 }

@@ -31,33 +31,28 @@ class Drain {
   Drain(const Matrix& matrix, bool bypass_cache)
       : matrix_(matrix), shape_(matrix), bypass_cache_(bypass_cache), row_(matrix.rows) {}
 
-  /// `run` is where the first row goes. Finishes the group before.
-  void start(const Word* tiles, Word count, Word* run) {
-    advance(matrix_.rows * count_);
-    tiles_ = tiles;
-    count_ = count;
+  /// `run` is where the first row goes. Finishes the tile before.
+  void start(const Word* tile, Word* run) {
+    advance(matrix_.rows);
+    tile_ = tile;
     run_ = run;
     row_ = 0;
   }
 
   void advance(Word runs) {
-    for (; runs != 0 && row_ < matrix_.rows; --runs) {
-      const Word* from = tiles_ + tile_ * tile_words(matrix_.rows) + shape_.offset(row_);
-      Word* to = run_ + row_ * matrix_.columns + tile_ * kColumnUnit;
+    for (; runs != 0 && row_ < matrix_.rows; --runs, ++row_) {
+      const Word* from = tile_ + shape_.offset(row_);
+      Word* to = run_ + row_ * matrix_.columns;
       if (bypass_cache_) {
         for (Word i = 0; i < kColumnUnit; i += kLanes) Lanes::stream(Lanes::load(from + i), to + i);
       } else {
         copy_run(from, to);
       }
-      if (++tile_ == count_) {
-        tile_ = 0;
-        ++row_;
-      }
     }
   }
 
   void finish() {
-    advance(matrix_.rows * count_);
+    advance(matrix_.rows);
     if (bypass_cache_) Lanes::finish_streams();
   }
 
@@ -66,28 +61,22 @@ class Drain {
   TileShape shape_;
   bool bypass_cache_;
   Word row_;
-  Word tile_ = 0;
-  Word count_ = 0;
-  const Word* tiles_ = nullptr;
+  const Word* tile_ = nullptr;
   Word* run_ = nullptr;
 };
 
-/// Cuts the coefficients of `count` tiles from `number`, and returns how many sixteenths have any.
-unsigned extract_tiles(const Word* number, Word limbs, const Matrix& matrix, Word index, Word count,
-                       Word* fields) {
+/// Cuts the coefficients of a tile from `number`, and returns how many sixteenths have any.
+unsigned extract_tile(const Word* number, Word limbs, const Matrix& matrix, Word index,
+                      Word* fields) {
   const TileShape shape(matrix);
   const Word row_limbs = matrix.columns / kColumnUnit * matrix.bits;
-  const Word ahead = ceil_div(kExtractAheadRuns, count) * row_limbs;
+  const Word ahead = kExtractAheadRuns * row_limbs;
   unsigned filled = 0;
   Word row = 0;
   for (Word first = index * matrix.bits; first < limbs && filled < shape.sixteenths;) {
     for (++filled; row < Word{filled} << shape.levels; ++row, first += row_limbs) {
-      for (Word tile = 0; tile < count; ++tile) {
-        const Word limb = first + tile * matrix.bits;
-        if (limb + ahead < limbs) prefetch(number, limb + ahead, matrix.bits + kLineWords);
-        extract_run(number, limbs, limb, matrix.bits,
-                    fields + tile * tile_words(matrix.rows) + shape.offset(row));
-      }
+      if (first + ahead < limbs) prefetch(number, first + ahead, matrix.bits + kLineWords);
+      extract_run(number, limbs, first, matrix.bits, fields + shape.offset(row));
     }
   }
   return filled;
@@ -113,24 +102,18 @@ void forward_tile(const PrimeTables<Scalar>& tables, const TileShape& shape, uns
 void split_strip(const Limbs& in, const Strip& strip, const Planes& out, Word* workspace) {
   const Matrix& matrix = strip.matrix;
   const TileShape shape(matrix);
-  const Word group = group_tiles(strip);
-  const Word words = tile_words(matrix.rows);
   Word* fields = workspace;
-  Word* tiles = fields + group * words;
-  Word* other_tiles = tiles + group * words;
+  Word* tile = fields + tile_words(matrix.rows);
+  Word* other_tile = tile + tile_words(matrix.rows);
   Drain drain(matrix, strip.cold);
-  for (Word index = strip.begin; index < strip.end; index += group) {
-    const Word count = std::min(group, strip.end - index);
+  for (Word index = strip.begin; index < strip.end; ++index) {
     const unsigned filled =
-        extract_tiles(in.data + strip.item * in.stride, in.limbs, matrix, index, count, fields);
+        extract_tile(in.data + strip.item * in.stride, in.limbs, matrix, index, fields);
     Word* run = out.data + strip.item * coefficients(matrix) + index * kColumnUnit;
     for (unsigned plane = 0; plane < out.primes; ++plane) {
-      const PrimeTables<Scalar>& tables = tables_of(out.first_prime + plane);
-      for (Word tile = 0; tile < count; ++tile) {
-        forward_tile(tables, shape, filled, fields + tile * words, tiles + tile * words, drain);
-      }
-      drain.start(tiles, count, run + plane * out.stride);
-      std::swap(tiles, other_tiles);
+      forward_tile(tables_of(out.first_prime + plane), shape, filled, fields, tile, drain);
+      drain.start(tile, run + plane * out.stride);
+      std::swap(tile, other_tile);
     }
   }
   drain.finish();

@@ -13,15 +13,8 @@ inline constexpr Word kLineWords = 8;
 /// A run is `kColumnUnit` consecutive coefficients, which is `bits` whole limbs. A tile is one run
 /// from each row, of at most this many rows.
 inline constexpr Word kMaxTileRows = 256;
-/// Out of cache, this many neighbouring tiles move together. Rows lie a power of two apart, so each
-/// visit to one costs a miss in the TLB and a new page of DRAM. The workspace grows in step.
-inline constexpr Word kGroupTiles = 1;
-/// A processor's own prefetcher can follow this many rows.
-inline constexpr Word kFewRows = 32;
 /// The most levels in one pass over a block. Eight lines a power of two apart fit a cache set.
 inline constexpr unsigned kPassLevels = 3;
-
-constexpr Word group_tiles(Word rows) { return rows > kFewRows ? kGroupTiles : 1; }
 
 /// Levels in the first pass, when `levels` are to be done. No pass is left with a single one.
 constexpr unsigned first_pass_levels(unsigned levels) {
@@ -51,10 +44,6 @@ struct Strip {
   bool cold = false;
 };
 
-inline Word group_tiles(const Strip& strip) {
-  return strip.cold ? group_tiles(strip.matrix.rows) : 1;
-}
-
 /// What one row of a strip leaves for `settle_carries`. Its head is the part before the first end
 /// of a segment, which still lacks the carry from the left.
 struct Seam {
@@ -69,13 +58,13 @@ inline constexpr Word kSeamWords = sizeof(Seam) / sizeof(Word);
 /// sets.
 constexpr Word tile_words(Word rows) { return rows * kColumnUnit + 16 * kLineWords; }
 
-/// One thread's workspace: a group of tiles for each prime, then a seam for each row.
+/// One thread's workspace: a tile for each prime, then a seam for each row.
 constexpr Word thread_words(Word rows) {
-  return kPrimes * group_tiles(rows) * tile_words(rows) + round_up(rows * kSeamWords, kLineWords);
+  return kPrimes * tile_words(rows) + round_up(rows * kSeamWords, kLineWords);
 }
 
 inline Seam* seams_of(Word* workspace, Word rows) {
-  return reinterpret_cast<Seam*>(workspace + kPrimes * group_tiles(rows) * tile_words(rows));
+  return reinterpret_cast<Seam*>(workspace + kPrimes * tile_words(rows));
 }
 
 inline constexpr unsigned kLargeSquareBits = 5;

@@ -54,6 +54,7 @@ GpuContext::GpuContext(const Options& options, const std::optional<plan::GpuProf
 
 kernels::Kernels& GpuContext::kernels() {
   if (!kernels_) {
+    const storage::OnFirstGpu scope;
     if (!tables_) tables_ = storage::allocate_gpu(budget_, kernels::cuda::kTableBytes);
     kernels_ = profile_.butterfly == Butterfly::fp64
                    ? kernels::cuda::make_fp64_kernels(tables_->address(), profile_.tuning)

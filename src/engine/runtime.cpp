@@ -176,6 +176,8 @@ void Runtime::carry_out(const std::function<void(const product::Workshop&)>& wor
                         const OnProgress& progress, void* stream) {
   const plan::Plan& plan = last_plan_;
   GpuContext* gpu = plan.processor == Processor::gpu ? selector_.gpu() : nullptr;
+  std::optional<storage::OnFirstGpu> scope;
+  if (gpu != nullptr) scope.emplace();
   last_cold_seconds_ = cold_seconds(plan);
   product::Workshop shop = holdings_.equip(plan, gpu);
   ram_.reset_peak();

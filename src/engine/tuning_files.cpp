@@ -68,6 +68,7 @@ void fields(DiskLink& disk, const Field& field) {
   field("read_rate", disk.read_rate, 1e3, 1e15);
   field("write_rate", disk.write_rate, 1e3, 1e15);
   field("request_seconds", disk.request_seconds, 0, 10);
+  field("release_rate", disk.release_rate, 1e3, 1e18);
 }
 
 template <class Number>

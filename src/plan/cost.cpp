@@ -34,12 +34,14 @@ class Ledger {
     move(tier, bytes, run_bytes, pinned, machine_.disk.write_rate, usage_.bytes_written);
   }
 
-  /// The disk, the bus and the processor overlap, but for the first batch and the last.
+  /// The disk, the bus and the processor overlap, but for the first batch and the last. A CPU
+  /// also gives up some of its time to the copying.
   [[nodiscard]] double total(double compute_seconds, double batches) const {
     const double longest = std::max({disk_seconds_, bus_seconds_, compute_seconds});
     const double rest = disk_seconds_ + bus_seconds_ + compute_seconds - longest;
     const bool moves = disk_seconds_ + bus_seconds_ > 0;
-    return longest + rest * std::max(0.15, 1 / batches) +
+    return longest +
+           rest * std::max(machine_.processor == Processor::gpu ? 0.15 : 0.6, 1 / batches) +
            (moves ? 2 * batches * machine_.gpu.batch_seconds : 0);
   }
 
@@ -164,6 +166,7 @@ void price_two_pass(Plan& plan, const Machine& machine, Ledger& ledger) {
   plan.seconds = ledger.total(transform_seconds(plan.matrix, work, machine, plan.threads) +
                                   batches * machine.speed.fixed_seconds,
                               batches / 3);
+  plan.seconds += real(plan.usage.scratch) / machine.disk.release_rate;
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct Speed {
   /// What a point costs in a length of 9 to 16 sixteenths, against one in a whole length.
   std::array<double, 8> truncation = {1, 1, 1, 1, 1, 1, 1, 1};
   /// Levels of butterflies in the pass that splits and merges, where the length leaves a choice.
-  unsigned outer_levels = 7;
+  unsigned outer_levels = 6;
 
   bool operator==(const Speed&) const = default;
 };
@@ -50,6 +50,8 @@ struct DiskLink {
   double write_rate = 1.2e9;
   /// What a short request costs beside its bytes.
   double request_seconds = 20e-6;
+  /// Of the file system taking scratch space back, which is slow where it trims at once.
+  double release_rate = 10e9;
 
   bool operator==(const DiskLink&) const = default;
 };

@@ -40,6 +40,7 @@ class TwoPassProduct {
     Residue product = inverse_columns();
     settle_carries(product);
     check_product(a, b, product.value());
+    advance("release scratch", 0);
   }
 
  private:

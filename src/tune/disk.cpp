@@ -19,7 +19,7 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
   storage::Scratch scratch(options.scratch, traffic);
   const Word piece_bytes = std::bit_floor(std::min<Word>(options.memory / 2, 64 << 20));
   const Word most_pieces = std::clamp<Word>(scratch.free_bytes() / 2 / piece_bytes, 1, kMostPieces);
-  const auto file = scratch.create(most_pieces * piece_bytes);
+  auto file = scratch.create(most_pieces * piece_bytes);
   storage::Budget ram("RAM", options.memory);
   const auto buffer = storage::allocate_ram(ram, piece_bytes);
   std::generate_n(reinterpret_cast<Word*>(buffer->address()), piece_bytes / sizeof(Word),
@@ -58,6 +58,8 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
   });
 
   plan::DiskLink link;
+  link.release_rate =
+      static_cast<double>(pieces * piece_bytes) / engine::seconds_of([&] { file.reset(); });
   link.write_rate = static_cast<double>(piece_bytes) / write_seconds;
   link.read_rate = static_cast<double>(piece_bytes) / read_seconds;
   const double bytes_seconds = (write_seconds + read_seconds) * static_cast<double>(run_bytes) /
@@ -65,6 +67,7 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
   link.request_seconds = std::max((batch_seconds / runs - bytes_seconds) / 2, 1e-6);
   notebook.note("scratch write", format_rate(link.write_rate));
   notebook.note("scratch read", format_rate(link.read_rate));
+  notebook.note("scratch release", format_rate(link.release_rate));
   notebook.note("scratch cost of a short request",
                 std::to_string(static_cast<int>(link.request_seconds * 1e6)) + " us");
   return link;

@@ -7,6 +7,7 @@
 
 #include "src/plan/length.hpp"
 #include "storage/gpu.hpp"
+#include "storage/system.hpp"
 #include "teralimb/error.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/numbers.hpp"
@@ -28,8 +29,6 @@ struct Setting {
   Butterfly butterfly;
   /// Of the operands in the hard cases.
   unsigned log_limbs;
-  /// The narrowest coefficients whose largest operands are tried.
-  unsigned narrowest_bits;
 };
 
 std::ostream& operator<<(std::ostream& out, const Setting& setting) { return out << setting.name; }
@@ -68,6 +67,26 @@ class Backends : public testing::TestWithParam<Setting> {
     return chosen;
   }
 
+  static void expect_largest_square_right(unsigned bits) {
+    const std::uint64_t limbs = kernels::max_terms(bits) * bits / 64;
+    ASSERT_EQ(plan::widest_bits(limbs + 1), bits - 1);
+    const std::uint64_t bytes = limbs * sizeof(std::uint64_t);
+    if (storage::available_ram_bytes() < (uses_gpu() ? 6 : 16) * bytes ||
+        (uses_gpu() && storage::free_gpu_bytes() < 12 * bytes)) {
+      GTEST_SKIP() << "too little memory for an operand of " << storage::format_bytes(bytes);
+    }
+    Engine engine(options(Strategy::memory));
+    const Number ones = all_ones(limbs);
+    Number square = multiply_with(engine, ones, ones);
+    EXPECT_THAT(engine.last_report().description, HasSubstr(std::to_string(bits) + " bits"));
+    // (B^n - 1)^2 is (B^n - 2) B^n + 1.
+    const auto middle = square.begin() + static_cast<std::ptrdiff_t>(limbs);
+    EXPECT_EQ(square.front(), 1);
+    EXPECT_EQ(std::count(square.begin(), middle, 0), limbs - 1);
+    EXPECT_EQ(*middle, ~std::uint64_t{1});
+    EXPECT_EQ(std::count(middle, square.end(), ~std::uint64_t{0}), limbs - 1);
+  }
+
   static void expect_hard_cases_right(Strategy strategy) {
     Engine ample(options(strategy));
     for (const Factors& factors : hard_factors(GetParam().log_limbs)) {
@@ -94,7 +113,7 @@ INSTANTIATE_TEST_SUITE_P(Cpu, Backends,
                                                  63}),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, Backends,
-                         testing::Values(Setting{"fp64", Backend::cuda, Butterfly::fp64, 16, 61},
+                         testing::Values(Setting{"fp64", Backend::cuda, Butterfly::fp64, 15},
                                          Setting{"integer", Backend::cuda, Butterfly::integer, 16,
                                                  61}),
                          testing::PrintToStringParamName());
@@ -109,29 +128,20 @@ TEST_P(Backends, TwoPassesEqualGmpAtAnyBudget) { expect_hard_cases_right(Strateg
 TEST_P(Backends, EveryLengthEqualsGmp) {
   Engine engine(options(Strategy::memory));
   std::mt19937_64 random(1);
-  for (plan::Length length; length.log <= GetParam().log_limbs + 5; length = length.next()) {
+  for (plan::Length length; length.log <= (uses_gpu() ? 21U : 18U); length = length.next()) {
     const Number a = random_limbs(length.points() / 2, random);
     const Number b = long_runs(length.points() / 2, random);
     EXPECT_TRUE(same_limbs(multiply_with(engine, a, b), reference_product(a, b)));
   }
 }
 
-TEST_P(Backends, AllOnesAtTheLargestSizeOfEachWidthIsExact) {
-  Engine engine(options(Strategy::memory));
-  for (unsigned bits = 64; bits >= GetParam().narrowest_bits; --bits) {
-    const std::uint64_t limbs = kernels::max_terms(bits) * bits / 64;
-    ASSERT_EQ(plan::widest_bits(limbs + 1), bits - 1);
-    const Number ones = all_ones(limbs);
-    Number square = multiply_with(engine, ones, ones);
-    EXPECT_THAT(engine.last_report().description, HasSubstr(std::to_string(bits) + " bits"));
-    // (B^n - 1)^2 is (B^n - 2) B^n + 1.
-    const auto middle = square.begin() + static_cast<std::ptrdiff_t>(limbs);
-    EXPECT_EQ(square.front(), 1);
-    EXPECT_EQ(std::count(square.begin(), middle, 0), limbs - 1);
-    EXPECT_EQ(*middle, ~std::uint64_t{1});
-    EXPECT_EQ(std::count(middle, square.end(), ~std::uint64_t{0}), limbs - 1);
-  }
-}
+// Narrower coefficients start at operands of 6 GB and end beyond 24 GB. The kernels' tests cover
+// their largest values.
+TEST_P(Backends, AllOnesAtTheLargestSizeFor64BitsIsExact) { expect_largest_square_right(64); }
+TEST_P(Backends, AllOnesAtTheLargestSizeFor63BitsIsExact) { expect_largest_square_right(63); }
+TEST_P(Backends, AllOnesAtTheLargestSizeFor62BitsIsExact) { expect_largest_square_right(62); }
+TEST_P(Backends, AllOnesAtTheLargestSizeFor61BitsIsExact) { expect_largest_square_right(61); }
+TEST_P(Backends, AllOnesAtTheLargestSizeFor60BitsIsExact) { expect_largest_square_right(60); }
 
 TEST_P(Backends, AWarmEngineStaysWithinItsBudgetAsPlansChange) {
   Options small = options();

@@ -107,7 +107,8 @@ TEST_F(Tune, VersionOneFilesOpen) {
     "outer_levels": 6, "copy_rate": 9e9, "touch_rate": 2e9})";
   const auto [disk_path, disk_hardware] = save(plan::DiskLink{});
   std::ofstream(disk_path) << head << disk_hardware
-                           << R"("read_rate": 3e9, "write_rate": 2e9, "request_seconds": 1e-5})";
+                           << R"("read_rate": 3e9, "write_rate": 2e9, "request_seconds": 1e-5,
+    "release_rate": 5e9})";
 
   const plan::Speed speed{{1e-8, 2e-8, 3e-8, 4e-8, 5e-8, 6e-8, 7e-8, 8e-8},
                           {1e-9, 2e-9, 3e-9, 4e-9, 5e-9, 6e-9, 7e-9, 8e-9},
@@ -117,7 +118,7 @@ TEST_F(Tune, VersionOneFilesOpen) {
                           6};
   EXPECT_EQ(engine::load_tuning<plan::CpuProfile>(options),
             (plan::CpuProfile{801, 130, speed, {9e9, 2e9}}));
-  EXPECT_EQ(engine::load_tuning<plan::DiskLink>(options), (plan::DiskLink{3e9, 2e9, 1e-5}));
+  EXPECT_EQ(engine::load_tuning<plan::DiskLink>(options), (plan::DiskLink{3e9, 2e9, 1e-5, 5e9}));
 }
 
 TEST_F(Tune, ADamagedOrForeignFileIsIgnoredWithAWarningAndLeftAlone) {
