@@ -33,11 +33,13 @@ Plan outline(const Job& job, const Machine& machine, Strategy strategy,
   plan.matrix = matrix;
   plan.movers = mover_settings(machine);
   if (machine.processor == Processor::cpu) {
-    // Tiles get at most a quarter of the budget. So few threads' stacks stay within a few MiB.
+    // Tiles get a share of the budget, a small one where batches need it for the disk's sake. So
+    // few threads' stacks stay within a few MiB.
+    const Word share = machine.ram_bytes / (strategy == Strategy::two_pass ? 16 : 4);
     constexpr unsigned kMaxThreads = 256;
     const Word each = workspace_words(Processor::cpu, matrix, 1) * sizeof(Word);
     plan.threads = static_cast<unsigned>(
-        std::clamp<Word>(machine.ram_bytes / 4 / each, 1, std::min(machine.threads, kMaxThreads)));
+        std::clamp<Word>(share / each, 1, std::min(machine.threads, kMaxThreads)));
   }
   return plan;
 }

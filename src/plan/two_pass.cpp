@@ -13,6 +13,8 @@ using kernels::kColumnUnit;
 
 /// A GPU starves on fewer columns than this.
 constexpr Word kMinGpuColumns = 1024;
+/// Runs of about 16 KB.
+constexpr Word kDecentColumns = 2048;
 /// Keeps what the host holds for each row small.
 constexpr unsigned kMaxLogRows = 16;
 /// Past these a batch gains nothing, and the first and last ones, which overlap with no other,
@@ -143,12 +145,15 @@ std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier t
       found += any ? 1 : 0;
     }
   }
-  // A nest on disk doubles the bytes written, and SSDs wear, so it has to halve the time.
   const std::optional<Plan>& flat = best_flat.plan();
   const std::optional<Plan>& deep = best_nested.plan();
   if (!flat || !deep) return flat ? flat : deep;
-  const double handicap = deep->usage.bytes_written > flat->usage.bytes_written ? 2 : 1;
-  return deep->seconds * handicap < flat->seconds ? deep : flat;
+  if (deep->usage.bytes_written <= flat->usage.bytes_written)
+    return deep->seconds < flat->seconds ? deep : flat;
+  // A nest on disk doubles the bytes written, and SSDs wear. It is only for when requests would be
+  // tiny, and then it has to halve the time.
+  const bool tiny = flat->two_pass.batch_columns < kDecentColumns;
+  return tiny && 2 * deep->seconds < flat->seconds ? deep : flat;
 }
 
 }  // namespace teralimb::plan

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "src/product/small.hpp"
@@ -34,10 +35,13 @@ plan::RamLink measure_ram(const Products& products) {
       static_cast<double>(bytes) / best_seconds([&] {
         std::memcpy(products.product().address(), products.operands().address(), bytes);
       });
-  // Once only: pages that were just given back come quicker than a new process finds them.
-  link.touch_rate = static_cast<double>(bytes) / engine::seconds_of([&] {
-                      std::memset(storage::allocate_ram(budget, bytes)->address(), 1, bytes);
-                    });
+  // Pages that were just given back come quicker than ones long unused, and a job gets some of
+  // each.
+  const auto touch = [&] {
+    std::memset(storage::allocate_ram(budget, bytes)->address(), 1, bytes);
+  };
+  const double first_seconds = engine::seconds_of(touch);
+  link.touch_rate = static_cast<double>(bytes) / std::sqrt(first_seconds * best_seconds(touch));
   return link;
 }
 

@@ -63,10 +63,14 @@ TEST(Length, ALongerOneIsTakenOnlyIfItMeasuredClearlyQuicker) {
 
 TEST(Planner, TwoPassesMoveAtMost40nWithAtMost12nOfScratch) {
   for (const auto& [n, budget] : {std::pair{64 * kMiB, 16 * kMiB}, {2 * kGiB, 512 * kMiB}}) {
-    for (const Machine& machine : {cpu(budget), gpu(budget, budget), gpu(budget, 64 * kGiB)}) {
-      const Plan plan = choose(files(n, n), machine, Strategy::two_pass).value();
-      EXPECT_LE(traffic(plan), 40 * n) << describe(plan);
-      EXPECT_LE(plan.usage.scratch, 12 * n);
+    for (Machine machine : {cpu(budget), gpu(budget, budget), gpu(budget, 64 * kGiB)}) {
+      for (const unsigned threads : {1, 16, 256}) {
+        machine.threads = threads;
+        machine.disk.request_seconds = 1e-6 * threads;
+        const Plan plan = choose(files(n, n), machine, Strategy::two_pass).value();
+        EXPECT_LE(traffic(plan), 40 * n) << describe(plan);
+        EXPECT_LE(plan.usage.scratch, 12 * n);
+      }
     }
   }
 }
