@@ -54,7 +54,8 @@ class Ledger {
     const double runs = bytes / real(run_bytes);
     if (tier == Tier::file) {
       file_bytes += static_cast<Word>(std::min(bytes, 0x1p61));
-      disk_seconds_ += bytes / disk_rate;
+      // A disk reaches its rate only once several requests are queued.
+      disk_seconds_ += (bytes + std::min(bytes, 4 * kPieceBytes)) / disk_rate;
       if (real(run_bytes) < kPieceBytes) disk_seconds_ += runs * machine_.disk.request_seconds;
     } else if (machine_.processor != Processor::gpu) {
       bus_seconds_ += bytes / machine_.ram.copy_rate;

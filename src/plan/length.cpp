@@ -28,8 +28,9 @@ kernels::Matrix resident_matrix(const Length& length, unsigned bits, const Machi
   const unsigned preferred = machine.speed.outer_levels;
   unsigned levels = 0;
   if (machine.processor != Processor::gpu) {
-    // Rows of 2^14 stay in a core's cache, and few rows keep each thread's tiles small.
+    // Few rows keep each thread's tiles small, but a row past 2^18 leaves a core's cache.
     levels = std::clamp(log, 18U, 14 + preferred) - 14;
+    if (log > 18 + levels) levels = std::min(log - 18, 8U);
   } else if (log <= 20) {
     // Two passes, with rows of 2^12 or 2^8, which is what a tile finishes.
     levels = log - (log >= 16 ? 12 : 8);

@@ -18,7 +18,7 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
   storage::Traffic traffic;
   storage::Scratch scratch(options.scratch, traffic);
   const Word piece_bytes = std::bit_floor(std::min<Word>(options.memory / 2, 64 << 20));
-  const Word most_pieces = std::clamp<Word>(scratch.free_bytes() / 2 / piece_bytes, 1, kMostPieces);
+  const Word most_pieces = std::clamp<Word>(scratch.free_bytes() / 3 / piece_bytes, 1, kMostPieces);
   auto file = scratch.create(most_pieces * piece_bytes);
   storage::Budget ram("RAM", options.memory);
   const auto buffer = storage::allocate_ram(ram, piece_bytes);
@@ -44,17 +44,17 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
     mover.copy({file.get(), offset, piece_bytes}, whole);
   });
 
-  // A batch of columns: a short run from every row.
+  // A batch of columns is a short run from every row, read cold and written to fresh space.
+  const auto fresh = scratch.create(pieces * piece_bytes);
   const Word runs = 128;
   const Word row_bytes = pieces * piece_bytes / runs;
   const Word run_bytes = std::min(kShortRunBytes, piece_bytes / runs);
   const storage::View packed{buffer.get(), 0, run_bytes, runs, run_bytes};
   Word batches = std::min<Word>(row_bytes / run_bytes, 64);
   const double batch_seconds = stream(batches, [&](Word offset) {
-    const storage::View columns{file.get(), offset / piece_bytes * run_bytes, run_bytes, runs,
-                                row_bytes};
-    mover.copy(packed, columns);
-    mover.copy(columns, packed);
+    const Word first = offset / piece_bytes * run_bytes;
+    mover.copy({file.get(), first, run_bytes, runs, row_bytes}, packed);
+    mover.copy(packed, {fresh.get(), first, run_bytes, runs, row_bytes});
   });
 
   plan::DiskLink link;

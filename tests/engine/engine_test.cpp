@@ -109,13 +109,11 @@ class Backends : public testing::TestWithParam<Setting> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Backends,
-                         testing::Values(Setting{"cpu", Backend::cpu, Butterfly::automatic, 13,
-                                                 63}),
+                         testing::Values(Setting{"cpu", Backend::cpu, Butterfly::automatic, 13}),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, Backends,
                          testing::Values(Setting{"fp64", Backend::cuda, Butterfly::fp64, 15},
-                                         Setting{"integer", Backend::cuda, Butterfly::integer, 16,
-                                                 61}),
+                                         Setting{"integer", Backend::cuda, Butterfly::integer, 15}),
                          testing::PrintToStringParamName());
 
 TEST_P(Backends, ThePlannersChoiceEqualsGmpAtAnyBudget) {
