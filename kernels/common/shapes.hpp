@@ -46,7 +46,7 @@ constexpr Word coefficients(const Matrix& matrix) { return matrix.rows * matrix.
 constexpr unsigned log_rows(const Matrix& matrix) { return std::bit_width(matrix.rows - 1); }
 /// The m of `rows`.
 constexpr unsigned sixteenths(const Matrix& matrix) {
-  return static_cast<unsigned>(matrix.rows >> (log_rows(matrix) - 4));
+  return static_cast<unsigned>((matrix.rows << 4) >> log_rows(matrix));
 }
 
 /// Residues modulo `primes` consecutive primes, one plane for each, `stride` words apart. A word

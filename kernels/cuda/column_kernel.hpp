@@ -16,6 +16,8 @@ struct ColumnKernel {
   /// The positions of the second and of the last step.
   static constexpr unsigned kSecond = Tall ? 7 : 4;
   static constexpr unsigned kLast = Tall ? 3 : 4;
+  /// One for each block of each step.
+  static constexpr unsigned kHeaps = 1 + (kThreads >> kSecond) + (Tall ? kThreads >> kLast : 0);
 
   const Tables<Field>* tables;
   Rows rows;
@@ -26,7 +28,7 @@ struct ColumnKernel {
 
   struct Shared {
     Exchange<Value> exchange;
-    Heap<Value> heaps[1 + (kThreads >> kSecond) + (Tall ? kThreads >> kLast : 0)];
+    Heap<Value> heaps[kHeaps];
   };
   struct Registers {
     Value x[16];
@@ -111,7 +113,6 @@ struct ColumnKernel {
   static TERALIMB_INLINE void fill_heaps(Shared& shared, const Field& f,
                                          const RootTable<Field>& roots, Word block, unsigned thread,
                                          bool one_step) {
-    constexpr unsigned kHeaps = sizeof(shared.heaps) / sizeof(shared.heaps[0]);
     const unsigned node = thread % 16;
     if (node == 0) return;
     for (unsigned heap = thread / 16; heap < (one_step ? 1 : kHeaps); heap += kThreads / 16) {

@@ -17,7 +17,7 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
 
   storage::Traffic traffic;
   storage::Scratch scratch(options.scratch, traffic);
-  const Word piece_bytes = std::bit_floor(std::min<Word>(options.memory / 2, 64 << 20));
+  const Word piece_bytes = std::clamp<Word>(std::bit_floor(options.memory / 2), 1 << 20, 64 << 20);
   const Word most_pieces = std::clamp<Word>(scratch.free_bytes() / 3 / piece_bytes, 1, kMostPieces);
   auto file = scratch.create(most_pieces * piece_bytes);
   storage::Budget ram("RAM", options.memory);

@@ -33,26 +33,26 @@ bool start_gpu(Options& options) {
 
 }  // namespace
 
-Tuning tune(const Options& wanted) {
+Tuning tune(const Options& options) {
   using namespace tuner;
-  Options options;
+  Options settled;
   bool gpu = false;
   const double start_seconds = engine::seconds_of([&] {
-    options = engine::with_defaults(wanted);
-    make_folder(options.tuning_folder);
-    gpu = start_gpu(options);
+    settled = engine::with_defaults(options);
+    make_folder(settled.tuning_folder);
+    gpu = start_gpu(settled);
   });
 
-  Notebook notebook(options,
-                    kCpuSteps + (gpu ? kGpuSteps : 0) + (options.allow_scratch ? kDiskSteps : 0));
+  Notebook notebook(settled,
+                    kCpuSteps + (gpu ? kGpuSteps : 0) + (settled.allow_scratch ? kDiskSteps : 0));
   Tuning tuning;
-  const plan::CpuProfile cpu = measure_cpu(options, notebook);
-  tuning.files.push_back(engine::save_tuning(options, cpu));
+  const plan::CpuProfile cpu = measure_cpu(settled, notebook);
+  tuning.files.push_back(engine::save_tuning(settled, cpu));
   if (gpu)
     tuning.files.push_back(
-        engine::save_tuning(options, measure_gpu(options, cpu, start_seconds, notebook)));
-  if (options.allow_scratch)
-    tuning.files.push_back(engine::save_tuning(options, measure_disk(options, notebook)));
+        engine::save_tuning(settled, measure_gpu(settled, cpu, start_seconds, notebook)));
+  if (settled.allow_scratch)
+    tuning.files.push_back(engine::save_tuning(settled, measure_disk(settled, notebook)));
   tuning.findings = notebook.findings();
   return tuning;
 }
