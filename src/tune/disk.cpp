@@ -57,14 +57,24 @@ plan::DiskLink measure_disk(const Options& options, Notebook& notebook) {
     mover.copy(packed, {fresh.get(), first, run_bytes, runs, row_bytes});
   });
 
+  // The page cache has only taken those writes. Reading the rows, as the next sweep would, makes it
+  // pass them on.
+  const Word written_bytes = std::min(batches * run_bytes, piece_bytes);
+  const double flush_seconds = engine::seconds_of([&] {
+    for (Word row = 0; row < runs; ++row) {
+      mover.copy({fresh.get(), row * row_bytes, written_bytes}, {buffer.get(), 0, written_bytes});
+    }
+  });
+
   plan::DiskLink link;
   link.release_rate =
       static_cast<double>(pieces * piece_bytes) / engine::seconds_of([&] { file.reset(); });
   link.write_rate = static_cast<double>(piece_bytes) / write_seconds;
   link.read_rate = static_cast<double>(piece_bytes) / read_seconds;
-  const double bytes_seconds = (write_seconds + read_seconds) * static_cast<double>(run_bytes) /
-                               static_cast<double>(piece_bytes);
-  link.request_seconds = std::max((batch_seconds / runs - bytes_seconds) / 2, 1e-6);
+  const double run_seconds = (batch_seconds + flush_seconds / static_cast<double>(batches)) / runs;
+  const double bytes_seconds =
+      static_cast<double>(run_bytes) * (1 / link.write_rate + 2 / link.read_rate);
+  link.request_seconds = std::max((run_seconds - bytes_seconds) / 2, 1e-6);
   notebook.note("scratch write", format_rate(link.write_rate));
   notebook.note("scratch read", format_rate(link.read_rate));
   notebook.note("scratch release", format_rate(link.release_rate));
