@@ -8,6 +8,7 @@
 #define TERALIMB_INLINE inline __attribute__((always_inline))
 #endif
 
+// TERALIMB_COMPACT leaves loops rolled, where compile time matters more than speed.
 #if defined(__CUDA_ARCH__)
 #define TERALIMB_UNROLL _Pragma("unroll")
 #elif defined(__CUDACC__) || defined(TERALIMB_COMPACT)
