@@ -5,6 +5,7 @@
 #include <string>
 
 #include "teralimb/engine.hpp"
+#include "teralimb/integer.hpp"
 #include "teralimb/report.hpp"
 
 namespace teralimb {
@@ -14,6 +15,13 @@ struct NumberFile {
   /// "bin", "bin-be" or "hex". Empty goes by the extension, in any letter case.
   std::string format = {};
 };
+
+/// Reads a number into `current_engine()`. A .bin or .tlimb file may be used where it lies.
+Integer load(const NumberFile& file);
+Integer load(const std::filesystem::path& path);
+
+void save(const Integer& x, const NumberFile& file);
+void save(const Integer& x, const std::filesystem::path& path);
 
 enum class Action {
   run,
@@ -25,6 +33,9 @@ enum class Action {
 /// The same file twice is a square, which costs less.
 Report multiply_files(Engine& engine, const NumberFile& product, const NumberFile& a,
                       const NumberFile& b, Action action = Action::run);
+
+Report convert_file(Engine& engine, const NumberFile& output, const NumberFile& input,
+                    Action action = Action::run);
 
 /// Reads each file once, and throws `ErrorCode::wrong_result` unless `product` is `a` times `b`
 /// modulo two 64-bit primes drawn at random. It shares no arithmetic with `multiply_files`.

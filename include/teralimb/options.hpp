@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -47,6 +48,11 @@ struct Options {
   /// Told of what is wrong but can be done without, such as a damaged tuning file. If it is empty,
   /// warnings go to standard error.
   std::function<void(std::string_view)> warning;
+  /// Where jobs on files and constants keep the state that lets the same call resume. Empty keeps
+  /// none.
+  std::filesystem::path checkpoint;
+  /// Seconds between checkpoints. Empty spaces them so that they cost under 5%.
+  std::optional<double> checkpoint_seconds;
 };
 
 }  // namespace teralimb

@@ -31,6 +31,7 @@ struct Report {
   Usage planned;
   Usage measured;
   std::vector<PhaseTime> seconds;
+  bool resumed = false;  ///< from a checkpoint
 };
 
 }  // namespace teralimb

@@ -59,10 +59,14 @@ void Engine::release_memory() {
   runtime_->release_memory();
 }
 
-void multiply(std::span<std::uint64_t> product, Span a, Span b, Location location) {
+Engine& engine::shared_engine() {
   // Never destroyed: at exit, CUDA may be gone first, and other threads may still be multiplying.
   static auto* const shared = new Engine;
-  shared->multiply(product, a, b, location);
+  return *shared;
+}
+
+void multiply(std::span<std::uint64_t> product, Span a, Span b, Location location) {
+  engine::shared_engine().multiply(product, a, b, location);
 }
 
 }  // namespace teralimb

@@ -110,6 +110,15 @@ double Runtime::cold_seconds(const plan::Plan& plan) const {
          (starts_gpu ? selector_.gpu()->profile().start_seconds : 0);
 }
 
+void Runtime::release_memory() {
+  holdings_.release();
+  if (tenant_) tenant_->trim();
+}
+
+void Runtime::make_room(Tier tier, std::uint64_t bytes) {
+  if (tenant_) tenant_->vacate(tier, bytes);
+}
+
 Reserved Runtime::reserved() const {
   const GpuContext* gpu = selector_.gpu();
   return {ram_.used_bytes() - holdings_.ram_bytes(),

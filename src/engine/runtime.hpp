@@ -8,6 +8,7 @@
 #include "src/engine/holdings.hpp"
 #include "src/engine/selector.hpp"
 #include "src/engine/stopwatch.hpp"
+#include "src/engine/tenant.hpp"
 #include "src/product/batch.hpp"
 #include "storage/budget.hpp"
 #include "storage/file.hpp"
@@ -57,15 +58,26 @@ class Runtime {
            options_.strategy == Strategy::automatic;
   }
 
-  /// Hold this throughout an operation; every member below needs it.
-  [[nodiscard]] std::unique_lock<std::mutex> take_turn() { return std::unique_lock(mutex_); }
+  using Turn = std::unique_lock<std::recursive_mutex>;
+
+  /// Hold this throughout an operation; every member below needs it. A thread may hold several.
+  [[nodiscard]] Turn take_turn() { return Turn(mutex_); }
+  [[nodiscard]] Turn try_turn() { return {mutex_, std::try_to_lock}; }
 
   [[nodiscard]] storage::Budget& ram() { return ram_; }
   [[nodiscard]] storage::Scratch& scratch() { return scratch_; }
   [[nodiscard]] storage::Traffic& traffic() { return traffic_; }
 
   /// Gives back the working memory kept from earlier products.
-  void release_memory() { holdings_.release(); }
+  void release_memory();
+  /// The same, less what the tenant keeps.
+  void release_holdings() { holdings_.release(); }
+  /// Frees `bytes` of the budget of RAM or of the GPU, as far as moving `Integer`s can.
+  void make_room(storage::Tier tier, std::uint64_t bytes);
+
+  /// Null until an `Integer` needs one.
+  [[nodiscard]] std::unique_ptr<Tenant>& tenant() { return tenant_; }
+  [[nodiscard]] Selector& selector() { return selector_; }
 
   /// Throws what `multiply` would for want of RAM, GPU memory or scratch. The planned usage leaves
   /// out what the sketch reserves.
@@ -108,12 +120,13 @@ class Runtime {
                  const OnProgress& progress, void* stream);
 
   Options options_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   storage::Budget ram_;
   storage::Traffic traffic_;
   storage::Scratch scratch_;
   Selector selector_;
   Holdings holdings_;
+  std::unique_ptr<Tenant> tenant_;
 
   plan::Plan last_plan_;
   double last_cold_seconds_ = 0;
@@ -123,6 +136,9 @@ class Runtime {
 
 /// Fills in every default but that of `gpu_memory`. Throws if CUDA is asked for and not there.
 Options with_defaults(Options options);
+
+/// The engine with default options that the whole process shares.
+Engine& shared_engine();
 
 /// Sets `bytes` of a store in any tier to zero, less any past its end.
 void zero(storage::Store& store, std::uint64_t offset, std::uint64_t bytes);

@@ -60,6 +60,14 @@ void Selector::spent(const Plan& plan) {
   if (cpu_seconds_ >= kGpuStartSeconds) latest_reserved_.reset();
 }
 
+Processor Selector::processor_for(double cpu_seconds) {
+  if (options_.backend == Backend::cpu) return Processor::cpu;
+  const bool required = options_.backend == Backend::cuda;
+  cpu_seconds_ += cpu_seconds;
+  const bool worth_starting = required || gpu_ || cpu_seconds_ >= kGpuStartSeconds;
+  return worth_starting && start_gpu(required) ? Processor::gpu : Processor::cpu;
+}
+
 Machine Selector::machine(Processor processor, const Reserved& reserved) const {
   Machine on = plan::machine_of(profile_, processor, options_.threads);
   on.ram_bytes = options_.memory - std::min(options_.memory, reserved.ram_bytes);

@@ -37,6 +37,9 @@ class Selector {
   /// Counts a finished plan toward starting the GPU.
   void spent(const plan::Plan& plan);
 
+  /// For work of many steps that would take the CPU so long. Once it is the GPU, it stays so.
+  plan::Processor processor_for(double cpu_seconds);
+
   /// Its `cpu` never changes.
   [[nodiscard]] const plan::Profile& profile() const { return profile_; }
 

@@ -47,7 +47,7 @@ class Operation {
   void tell(std::string_view phase, double step_fraction) const;
 
   engine::Runtime& runtime_;
-  std::unique_lock<std::mutex> turn_;
+  engine::Runtime::Turn turn_;
   std::uint64_t read_before_bytes_;
   std::uint64_t written_before_bytes_;
   Usage usage_;

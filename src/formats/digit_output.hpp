@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "src/engine/runtime.hpp"
+#include "teralimb/files.hpp"
+
+namespace teralimb::formats {
+
+/// Where a constant's digits go. A file appears whole, on `commit`, or not at all.
+class DigitOutput {
+ public:
+  DigitOutput() = default;
+  DigitOutput(const DigitOutput&) = delete;
+  DigitOutput& operator=(const DigitOutput&) = delete;
+  virtual ~DigitOutput() = default;
+
+  /// The next of the text: one digit, a point, then the places. It takes its buffers, at most a
+  /// sixteenth of the RAM budget, on the first call.
+  virtual void write(std::string_view text) = 0;
+  virtual void commit() = 0;
+};
+
+/// Throws what `create_digit_output` would, but takes no space. Returns the most that it writes.
+std::uint64_t require_digit_output(const NumberFile& file, unsigned radix, std::uint64_t places);
+
+std::unique_ptr<DigitOutput> create_digit_output(engine::Runtime& runtime, const NumberFile& file,
+                                                 unsigned radix, std::uint64_t places);
+
+}  // namespace teralimb::formats

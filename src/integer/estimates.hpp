@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "src/engine/runtime.hpp"
+#include "teralimb/report.hpp"
+
+// What work on `Integer`s will take, before any of it is done.
+
+namespace teralimb::integer {
+
+/// Work, measured against the product of two numbers of `limbs` limbs.
+struct Effort {
+  std::uint64_t limbs = 0;
+  /// Its time, in such products.
+  double products = 0;
+  /// The most that it holds at once, in such numbers, working memory aside.
+  double numbers = 0;
+};
+
+/// In either direction, the number itself included.
+Effort decimal_effort(std::uint64_t limbs);
+
+/// The back end, the time and the planned usage. Its peaks are upper bounds. Throws if the budgets
+/// or the scratch space are too small.
+Report estimate(engine::Runtime& runtime, const Effort& effort);
+
+}  // namespace teralimb::integer

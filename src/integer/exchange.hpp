@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "storage/store.hpp"
+#include "teralimb/integer.hpp"
+
+// How the rooms above get limbs and digits into and out of an `Integer`. What is made here belongs
+// to `current_engine()`. Callbacks run within the engine's turn, and may use no `Integer`.
+
+namespace teralimb::integer {
+
+/// Throws unless the current engine's memory and scratch space could hold so many bits.
+void require_room(double bits);
+
+/// `fill` writes all of a store of `limbs` limbs, in RAM or in scratch. High limbs may be zero.
+Integer make_integer(std::uint64_t limbs, bool negative,
+                     const std::function<void(storage::Store&)>& fill);
+
+/// Uses a file as limbs where it lies, and never writes to it. It is zero past its end.
+Integer adopt_file(std::unique_ptr<storage::Store> file, std::uint64_t limbs, bool negative);
+
+/// Shows `use` the `x.limbs()` limbs of the magnitude, in a store of any tier.
+void with_limbs(const Integer& x, const std::function<void(storage::Store&)>& use);
+
+using TextSink = std::function<void(std::string_view)>;
+
+/// The magnitude's decimal digits, without leading zeros. They are checked before the first is
+/// given out.
+void write_decimal(const Integer& x, const TextSink& sink);
+
+/// Fills its argument with the next digits' values, from 0 to 9, most significant first.
+using DigitSource = std::function<void(std::span<std::uint8_t>)>;
+
+Integer read_decimal(std::uint64_t digits, bool negative, const DigitSource& source);
+
+}  // namespace teralimb::integer
