@@ -1,3 +1,5 @@
 teralimb_test(kernels_tests common_test.cpp merge_test.cpp polynomials_test.cpp ranges_test.cpp
               reference.cpp rig.cpp transform_test.cpp vectors_test.cpp
               LIBRARIES test_support)
+teralimb_test(limb_kernels_tests limb_arithmetic_test.cpp limb_digits_test.cpp reference.cpp
+              LIBRARIES test_support)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tests/support/numbers.hpp"
+
 namespace teralimb::test {
 namespace {
 
@@ -88,13 +90,7 @@ Residues KernelsTest::download(const kernels::Planes& planes, Word count) {
 }
 
 testing::AssertionResult same(const Words& actual, const Words& expected) {
-  if (actual.size() != expected.size()) {
-    return testing::AssertionFailure() << actual.size() << " words, not " << expected.size();
-  }
-  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin());
-  if (got == actual.end()) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "word " << got - actual.begin() << " of " << actual.size()
-                                     << " is " << *got << ", not " << *wanted;
+  return same_limbs(actual, expected);
 }
 
 testing::AssertionResult same(const Residues& actual, const Residues& expected) {

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "kernels/cpu/cpu_kernels.hpp"
+#include "kernels/cpu/cpu_limb_kernels.hpp"
 #include "storage/gpu.hpp"
 #include "storage/memory.hpp"
 #include "tests/support/emulated_gpu.hpp"
@@ -73,6 +74,11 @@ std::vector<Backend> gpu_backends() {
   return {on_gpu("fp64", kernels::cuda::make_fp64_kernels, {}),
           on_gpu("fp64_in_groups", kernels::cuda::make_fp64_kernels, {3, 1 << 17, 3}),
           on_gpu("integer", kernels::cuda::make_integer_kernels, {})};
+}
+
+std::vector<LimbBackend> host_limb_backends() {
+  return {{"cpu", kernels::cpu::make_limb_kernels},
+          {"cpu_3_threads", kernels::cpu::make_limb_kernels, 3}};
 }
 
 }  // namespace teralimb::test

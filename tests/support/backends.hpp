@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/kernels.hpp"
+#include "kernels/limb_kernels.hpp"
 
 namespace teralimb::test {
 
@@ -32,5 +32,21 @@ inline std::ostream& operator<<(std::ostream& out, const Backend& backend) {
 std::vector<Backend> host_backends();
 
 std::vector<Backend> gpu_backends();
+
+/// One implementation of `LimbKernels`.
+struct LimbBackend {
+  std::string name;
+  /// Gives null where the back end cannot run.
+  std::function<std::unique_ptr<kernels::LimbKernels>()> make_kernels;
+  unsigned threads = 1;
+  /// Whether it works on GPU memory.
+  bool gpu = false;
+};
+
+inline std::ostream& operator<<(std::ostream& out, const LimbBackend& backend) {
+  return out << backend.name;
+}
+
+std::vector<LimbBackend> host_limb_backends();
 
 }  // namespace teralimb::test

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "kernels/common/primes.hpp"
+
+namespace teralimb::kernels {
+
+/// Montgomery's arithmetic modulo an odd number below 2^62.
+struct Montgomery {
+  Word modulus = 1;
+  /// Of the modulus, modulo 2^64.
+  Word inverse = 1;
+
+  static TERALIMB_INLINE constexpr Montgomery of(Word modulus) {
+    // Right in 5 bits, which each step doubles.
+    Word inverse = (3 * modulus) ^ 2;
+    for (unsigned step = 0; step < 4; ++step) inverse *= 2 - modulus * inverse;
+    return {modulus, inverse};
+  }
+
+  /// 2^64, canonical.
+  [[nodiscard]] TERALIMB_INLINE constexpr Word one() const { return (0 - modulus) % modulus; }
+
+  /// (a * b + c) / 2^64, canonical. The quotient is below the modulus.
+  [[nodiscard]] TERALIMB_INLINE constexpr Word multiply_add(Word a, Word b, Word c = 0) const {
+    const Wide sum = Wide{a} * b + c;
+    const auto high = static_cast<Word>(sum >> 64);
+    const auto excess = static_cast<Word>((Wide{static_cast<Word>(sum) * inverse} * modulus) >> 64);
+    return high - excess + (high < excess ? modulus : 0);
+  }
+
+  [[nodiscard]] TERALIMB_INLINE constexpr Word add(Word a, Word b) const {
+    return a + b - (a + b >= modulus ? modulus : 0);
+  }
+};
+
+/// Horner's rule on any words. Its sums are 2^-64 of their values, until `value`.
+struct Horner {
+  Montgomery ring;
+  /// Times 2^64.
+  Word base = 0;
+
+  /// In base^exponent.
+  static constexpr Horner of(Word base, Word exponent, Word modulus) {
+    const Montgomery ring = Montgomery::of(modulus);
+    return {ring, mul_mod(pow_mod(base, exponent, modulus), ring.one(), modulus)};
+  }
+
+  [[nodiscard]] TERALIMB_INLINE Word append(Word sum, Word word) const {
+    return ring.multiply_add(sum, base, word);
+  }
+  [[nodiscard]] TERALIMB_INLINE Word join(Word high_sum, Word low_sum) const {
+    return ring.add(append(high_sum, 0), low_sum);
+  }
+  [[nodiscard]] Word value(Word sum) const { return mul_mod(sum, ring.one(), ring.modulus); }
+};
+
+}  // namespace teralimb::kernels

@@ -1,0 +1,199 @@
+#include "kernels/cpu/cpu_limb_kernels.hpp"
+
+#include <gmp.h>
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+#include <type_traits>
+#include <vector>
+
+#include "kernels/common/bellard.hpp"
+#include "kernels/common/decimal.hpp"
+#include "kernels/common/leaves.hpp"
+#include "kernels/common/term_residues.hpp"
+#include "kernels/cpu/short_products.hpp"
+#include "kernels/cpu/sums.hpp"
+#include "kernels/cpu/threads.hpp"
+
+namespace teralimb::kernels::cpu {
+namespace {
+
+/// The number of a leaf, as kernels/common/leaves.hpp describes it.
+class Natural {
+ public:
+  explicit Natural(Word word) : size_(word != 0 ? 1 : 0) { limbs_[0] = word; }
+
+  [[nodiscard]] bool is_zero() const { return size_ == 0; }
+
+  void multiply(Word factor) {
+    if (factor == 0) size_ = 0;
+    if (size_ != 0) push(mpn_mul_1(limbs_, limbs_, size_, factor));
+  }
+
+  void add(Word word) { push(size_ == 0 ? word : mpn_add_1(limbs_, limbs_, size_, word)); }
+
+  bool add_product(const Natural& other, Wide factor, bool subtract) {
+    if (other.is_zero()) return false;
+    const Word words[2] = {static_cast<Word>(factor), static_cast<Word>(factor >> 64)};
+    const Word count = words[1] != 0 ? 2 : 1;
+    while (size_ < other.size_ + count) limbs_[size_++] = 0;
+    Word overflow = 0;
+    for (Word i = 0; i < count; ++i) {
+      Word* low = limbs_ + i;
+      Word* high = low + other.size_;
+      const Word rest = size_ - other.size_ - i;
+      overflow +=
+          subtract
+              ? mpn_sub_1(high, high, rest, mpn_submul_1(low, other.limbs_, other.size_, words[i]))
+              : mpn_add_1(high, high, rest, mpn_addmul_1(low, other.limbs_, other.size_, words[i]));
+    }
+    const bool turned = subtract && overflow != 0;
+    turned ? void(mpn_neg(limbs_, limbs_, size_)) : push(overflow);
+    while (size_ != 0 && limbs_[size_ - 1] == 0) --size_;
+    return turned;
+  }
+
+  void store(const Target& out, Word item, Word skipped_limbs) const {
+    const Word first = std::min(skipped_limbs, size_);
+    const Word kept = std::min(size_ - first, out.limbs);
+    Word* to = out.data + item * out.stride;
+    std::fill_n(std::copy_n(limbs_ + first, kept, to), out.limbs - kept, 0);
+  }
+
+ private:
+  void push(Word limb) {
+    if (limb != 0) limbs_[size_++] = limb;
+  }
+
+  /// A product may pass the leaves' bound before a subtraction, or a factor of zero.
+  Word limbs_[std::max(kMaxLeafLimbs + kMaxFactors + 3, kLeafWords)];
+  Word size_;
+};
+
+void fraction_to_words(const Word* fraction, Word limbs, Word* words, Word count) {
+  Word rest[kLeafWords] = {};
+  const Word kept = std::min(limbs, kLeafWords);
+  std::copy_n(fraction + limbs - kept, kept, std::end(rest) - kept);
+  for (Word i = 0; i < count; ++i) {
+    const Word live = fraction_limbs(kLeafWords - i);
+    words[i] = mpn_mul_1(std::end(rest) - live, std::end(rest) - live, live, kWordBase);
+  }
+}
+
+class CpuLimbKernels final : public LimbKernels {
+ public:
+  void bind(const Launch& launch) override { threads_ = launch.threads; }
+
+  [[nodiscard]] Word sum_workspace_words(const Target& /*out*/) const override { return 0; }
+  void sum(const Sum& sum) override { sum_items(sum, threads_); }
+
+  Word differing_limbs(const Limbs& a, const Limbs& b) override {
+    const auto limb = [](const Limbs& number, Word i) {
+      return i < number.limbs ? number.data[i] : 0;
+    };
+    const auto search = [&](Word begin, Word end) {
+      while (end != begin && limb(a, end - 1) == limb(b, end - 1)) --end;
+      return end == begin ? 0 : end;
+    };
+    // Most numbers differ near the top, where threads would cost more than they save.
+    const Word limbs = std::max(a.limbs, b.limbs);
+    const Word low_limbs = limbs - std::min<Word>(limbs, 1024);
+    if (const Word near = search(low_limbs, limbs); near != 0) return near;
+    const std::vector<Word> found = in_parts(low_limbs, 1, search);
+    return *std::max_element(found.begin(), found.end());
+  }
+
+  void multiply_short(const Target& out, const Limbs& a, const Limbs& b,
+                      const Limbs& addend) override {
+    multiply_items(out, a, b, addend, threads_);
+  }
+
+  LeafSigns series_leaves(const Leaves& leaves) override {
+    std::atomic<unsigned> signs = 0;
+    const Team team(leaves.terms.count * kMaxLeafLimbs, threads_);
+    team.for_chunks(Word{1} << leaves.log_count, [&](Word begin, Word end) {
+      unsigned found = 0;
+      for (Word leaf = begin; leaf < end; ++leaf) found |= compute_leaf<Natural>(leaves, leaf);
+      signs |= found;
+    });
+    return leaf_signs(signs);
+  }
+
+  TermResidues series_residues(const Terms& terms) override {
+    const auto parts = in_parts(terms.count, 8, [&](Word begin, Word end) {
+      return term_residues(terms, terms.first + begin, terms.first + end);
+    });
+    TermResidues all;
+    for (const TermResidues& part : parts) all = join(all, part);
+    return canonical(all);
+  }
+
+  void fractions_to_words(const Limbs& fractions, Word* words, Word count) override {
+    const Team team(count * kLeafWords / 2, threads_);
+    team.for_each(std::min(fractions.items, ceil_div(count, kLeafWords)), [&](Word item) {
+      const Word first = item * kLeafWords;
+      fraction_to_words(fractions.data + item * fractions.stride, fractions.limbs, words + first,
+                        std::min(kLeafWords, count - first));
+    });
+  }
+
+  void words_to_integers(const Word* words, Word count, const Target& out) override {
+    Team(count * kLeafWords / 2, threads_).for_each(out.items, [&](Word item) {
+      const Word end = count - std::min(count, item * kLeafWords);
+      Natural value(0);
+      for (Word i = end - std::min(end, kLeafWords); i < end; ++i) {
+        value.multiply(kWordBase);
+        value.add(words[i]);
+      }
+      value.store(out, item, 0);
+    });
+  }
+
+  void spell(const Word* words, Word count, char* text) override {
+    Team(count * 8, threads_).for_chunks(count, [&](Word begin, Word end) {
+      for (Word i = begin; i < end; ++i) spell_word(words[i], text + i * kWordDigits);
+    });
+  }
+
+  Word evaluate(const Word* words, Word count, Word base, Word modulus) override {
+    const Horner horner = Horner::of(base, 1, modulus);
+    const auto parts = in_parts(count, 2, [&](Word begin, Word end) {
+      Word sum = 0;
+      for (Word i = begin; i < end; ++i) sum = horner.append(sum, words[i]);
+      return mul_mod(horner.value(sum), pow_mod(base, count - end, modulus), modulus);
+    });
+    return static_cast<Word>(std::accumulate(parts.begin(), parts.end(), Wide{0}) % modulus);
+  }
+
+  Wide pi_bits(Word bit, Word first, Word count) override {
+    const auto parts = in_parts(count, 16, [&](Word begin, Word end) {
+      Wide sum = 0;
+      for (Word n = first + begin; n < first + end; ++n) sum += bellard_term(bit, n);
+      return sum;
+    });
+    return std::accumulate(parts.begin(), parts.end(), Wide{0});
+  }
+
+  void finish() override {}
+
+ private:
+  /// What `body(begin, end)` gives for each thread's range of `count` things, in order. Each thing
+  /// is as much work as `words_each` words are.
+  template <class Body, class Result = std::invoke_result_t<Body, Word, Word>>
+  std::vector<Result> in_parts(Word count, Word words_each, const Body& body) const {
+    const Team team(count * words_each, threads_);
+    std::vector<Result> results(team.parts(count));
+    team.for_ranges(count,
+                    [&](unsigned part, Word begin, Word end) { results[part] = body(begin, end); });
+    return results;
+  }
+
+  unsigned threads_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<LimbKernels> make_limb_kernels() { return std::make_unique<CpuLimbKernels>(); }
+
+}  // namespace teralimb::kernels::cpu
