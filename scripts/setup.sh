@@ -37,7 +37,7 @@ install_missing() {
 # install_build_packages [PACKAGE...]
 install_build_packages() {
   install_missing g++ cmake ninja-build pkg-config libgmp-dev libhwy-dev libcli11-dev \
-    nlohmann-json3-dev "$@"
+    nlohmann-json3-dev libboost-iostreams-dev libxxhash-dev "$@"
 }
 
 is_configured() { [[ -f $build_dir/build.ninja || -f $build_dir/Makefile ]]; }

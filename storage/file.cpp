@@ -13,9 +13,11 @@ namespace {
 
 class InputFile final : public Store {
  public:
-  InputFile(Descriptor buffered, Descriptor direct, const std::string& name, std::uint64_t bytes,
-            Traffic& traffic)
-      : file_(std::move(buffered), std::move(direct), name, traffic), bytes_(bytes) {}
+  InputFile(Descriptor buffered, Descriptor direct, const std::string& name,
+            const struct stat& status, Traffic& traffic)
+      : file_(std::move(buffered), std::move(direct), name, traffic),
+        bytes_(status.st_size),
+        modified_(status.st_mtim) {}
 
   [[nodiscard]] Tier tier() const override { return Tier::file; }
   [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
@@ -23,6 +25,7 @@ class InputFile final : public Store {
   void read(std::uint64_t offset, std::span<std::byte> to) const override {
     check_range(offset, to.size());
     file_.read(offset, to, to.size());
+    require_unchanged();  // afterwards, since a writer sets the time before it writes
   }
 
   void write(std::uint64_t, std::span<const std::byte>) override {
@@ -30,8 +33,21 @@ class InputFile final : public Store {
   }
 
  private:
+  void require_unchanged() const {
+    struct stat now {};
+    if (fstat(file_.descriptor().number(), &now) != 0)
+      throw_file_error("read", file_.name(), errno);
+    if (static_cast<std::uint64_t>(now.st_size) != bytes_ ||
+        now.st_mtim.tv_sec != modified_.tv_sec || now.st_mtim.tv_nsec != modified_.tv_nsec) {
+      throw Error(ErrorCode::io, file_.name() +
+                                     " changed while it was in use; run again when nothing else "
+                                     "writes to it");
+    }
+  }
+
   DiskFile file_;
   std::uint64_t bytes_;
+  timespec modified_;
 };
 
 /// None if direct I/O is refused, or if the path has since come to name another file.
@@ -56,8 +72,8 @@ std::unique_ptr<Store> open_file(const std::filesystem::path& path, Traffic& tra
   }
   Descriptor buffered(AT_FDCWD, name, O_RDONLY);
   if (!buffered || fstat(buffered.number(), &status) != 0) throw_file_error("open", name, errno);
-  return std::make_unique<InputFile>(std::move(buffered), open_direct(name, status), name,
-                                     status.st_size, traffic);
+  return std::make_unique<InputFile>(std::move(buffered), open_direct(name, status), name, status,
+                                     traffic);
 }
 
 }  // namespace teralimb::storage

@@ -15,7 +15,8 @@ struct Traffic {
   std::atomic<std::uint64_t> bytes_written = 0;
 };
 
-/// An existing regular file, read-only.
+/// An existing regular file, read-only. Any read, even of no bytes, throws if the file's size or
+/// time of modification is no longer what it was here.
 std::unique_ptr<Store> open_file(const std::filesystem::path& path, Traffic& traffic);
 
 /// A file that appears at its path whole, on `commit`, or not at all.

@@ -2,12 +2,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <future>
 #include <optional>
 #include <system_error>
 
 #include "storage/disk_file.hpp"
 #include "storage/file.hpp"
+#include "storage/mapped_write.hpp"
+#include "storage/stream.hpp"
+#include "storage/write_signals.hpp"
 #include "teralimb/error.hpp"
 
 namespace teralimb::storage {
@@ -77,7 +82,11 @@ class PendingFile final : public OutputFile {
   [[nodiscard]] Tier tier() const override { return Tier::file; }
   [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
 
+  [[nodiscard]] const Descriptor& descriptor() const { return file_.descriptor(); }
+
   void reserve() { file_.reserve(bytes_); }
+  /// Lets writes go on to `bytes`, with no space set aside for them.
+  void allow(std::uint64_t bytes) { bytes_ = std::max(bytes_, bytes); }
 
   void read(std::uint64_t offset, std::span<std::byte> to) const override {
     check_range(offset, to.size());
@@ -87,6 +96,7 @@ class PendingFile final : public OutputFile {
   void write(std::uint64_t offset, std::span<const std::byte> from) override {
     check_pending();
     check_range(offset, from.size());
+    const NoWriteSignals no_signals;
     file_.write(offset, from, from.size());
   }
 
@@ -136,18 +146,82 @@ class PendingFile final : public OutputFile {
   bool committed_ = false;
 };
 
+std::unique_ptr<PendingFile> create_pending(const std::string& name, std::uint64_t bytes,
+                                            Traffic& traffic) {
+  Destination destination = find_destination(name);
+  // What replaces a file stays private until it takes that file's mode.
+  NewFile file = create_in(destination.folder, destination.replaced_mode ? 0600 : 0666, name);
+  return std::make_unique<PendingFile>(std::move(destination), std::move(file), name, bytes,
+                                       traffic);
+}
+
+class FileStream final : public OutputStream {
+ public:
+  FileStream(const std::string& name, std::uint64_t reserved_bytes, unsigned threads,
+             Traffic& traffic)
+      : file_(create_pending(name, reserved_bytes, traffic)),
+        reserved_bytes_(reserved_bytes),
+        threads_(threads),
+        traffic_(traffic) {
+    const bool is_long_in_ram =
+        reserved_bytes >= kLeastMappedBytes && lies_in_ram(file_->descriptor());
+    maps_ = is_long_in_ram && threads >= kLeastMappingThreads;
+    if (is_long_in_ram && reserved_bytes <= free_disk_bytes(file_->descriptor(), name)) {
+      // Taking the pages costs as much as filling them, so it goes on beside the caller's work.
+      reserving_ = std::async(std::launch::async | std::launch::deferred,
+                              [file = file_.get()] { file->reserve(); });
+    } else {
+      file_->reserve();
+    }
+  }
+
+  void write(std::span<const std::byte> from) override {
+    if (reserving_.valid()) reserving_.get();
+    const std::uint64_t end = written_bytes_ + from.size();
+    bool is_written = false;
+    if (maps_ && from.size() >= kLeastMappedBytes && end <= reserved_bytes_) {
+      is_written = maps_ = write_mapped(file_->descriptor(), written_bytes_, from, threads_);
+    }
+    if (is_written) {
+      traffic_.bytes_written += from.size();
+    } else {
+      file_->allow(end);
+      file_->write(written_bytes_, from);
+    }
+    written_bytes_ = end;
+  }
+
+  void commit() override {
+    if (reserving_.valid()) reserving_.get();
+    file_->commit(written_bytes_);
+  }
+
+ private:
+  static constexpr std::uint64_t kLeastMappedBytes = 4 << 20;
+  /// A mapped page is cleared before it is filled, so a few threads gain nothing.
+  static constexpr unsigned kLeastMappingThreads = 4;
+
+  std::unique_ptr<PendingFile> file_;
+  std::uint64_t reserved_bytes_;
+  unsigned threads_;
+  Traffic& traffic_;
+  bool maps_ = false;
+  std::uint64_t written_bytes_ = 0;
+  std::future<void> reserving_;
+};
+
 }  // namespace
 
 std::unique_ptr<OutputFile> create_output(const fs::path& path, std::uint64_t bytes,
                                           Traffic& traffic) {
-  const std::string name = path.string();
-  Destination destination = find_destination(name);
-  // What replaces a file stays private until it takes that file's mode.
-  NewFile file = create_in(destination.folder, destination.replaced_mode ? 0600 : 0666, name);
-  auto output =
-      std::make_unique<PendingFile>(std::move(destination), std::move(file), name, bytes, traffic);
+  auto output = create_pending(path, bytes, traffic);
   output->reserve();
   return output;
+}
+
+std::unique_ptr<OutputStream> create_file_stream(const fs::path& path, std::uint64_t reserved_bytes,
+                                                 unsigned threads, Traffic& traffic) {
+  return std::make_unique<FileStream>(path, reserved_bytes, threads, traffic);
 }
 
 }  // namespace teralimb::storage

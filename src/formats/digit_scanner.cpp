@@ -125,6 +125,12 @@ std::uint64_t DigitScanner::read(std::span<std::uint8_t> digits) {
   return count;
 }
 
+std::uint64_t DigitScanner::count_rest(std::span<std::uint8_t> room) {
+  std::uint64_t digits = 0;
+  while (const std::uint64_t count = read(room)) digits += count;
+  return digits;
+}
+
 std::uint64_t DigitScanner::read_run(std::span<std::uint8_t> digits) {
   digits[0] = digit_value(text_.current());
   std::span<const std::uint8_t> following = text_.following_bytes();

@@ -22,6 +22,8 @@ class DigitScanner {
   /// Gives the next digits' values, most significant first and without leading zeros, and returns
   /// how many. That is fewer than fit only when the whole file has been read and found sound.
   std::uint64_t read(std::span<std::uint8_t> digits);
+  /// Reads the rest of the file through `room`, and returns how many digits it had.
+  std::uint64_t count_rest(std::span<std::uint8_t> room);
 
  private:
   [[nodiscard]] bool at_digit() const;

@@ -1,63 +1,34 @@
 #include "src/formats/format.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
-
-#include "teralimb/error.hpp"
 
 namespace teralimb::formats {
-namespace {
 
-std::array<const Format*, 3> all_formats() {
-  return {&bin_format(), &big_endian_format(), &hex_format()};
+Piece make_piece(std::uint8_t* bytes, std::uint64_t count, Piece::Side side) {
+  const std::uint64_t limbs = divide_up(count, kLimbBytes);
+  std::fill(bytes + count, bytes + limbs * kLimbBytes, 0);
+  return {{reinterpret_cast<const std::uint64_t*>(bytes), limbs}, 8 * count, side};
 }
 
-std::string names_of_formats(bool signed_only) {
-  std::string names;
-  for (const Format* format : all_formats()) {
-    if (signed_only && !format->traits().holds_negatives) continue;
-    if (!names.empty()) names += ", ";
-    names += format->traits().name;
+void decode_limbs(const storage::Store& magnitude, const Workspace& workspace,
+                  const PieceSink& sink) {
+  ByteReader reader(magnitude, workspace);
+  for (auto bytes = reader.peek(); !bytes.empty(); bytes = reader.peek()) {
+    sink(make_piece(bytes.data(), bytes.size(), Piece::Side::above));
+    reader.skip(bytes.size());
   }
-  return names;
 }
 
-std::string lower_case(std::string text) {
-  for (char& letter : text) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+void copy_limbs(const storage::Store& from, const Extent& extent, const Workspace& workspace,
+                storage::Store& to) {
+  for (std::uint64_t offset = 0; offset < extent.bytes(); offset += workspace.chunk_bytes()) {
+    workspace.tick(offset, extent.bytes());
+    const auto bytes =
+        workspace.limb_chunk().first(std::min(workspace.chunk_bytes(), extent.bytes() - offset));
+    from.read(offset, std::as_writable_bytes(bytes));
+    to.write(offset,
+             std::as_bytes(make_piece(bytes.data(), bytes.size(), Piece::Side::above).limbs));
   }
-  return text;
-}
-
-}  // namespace
-
-const Format& format_of(const NumberFile& file, Role role) {
-  const std::string extension = file.path.extension().string();
-  std::string name = lower_case(file.format.empty() ? extension : file.format);
-  if (name.starts_with('.')) name.erase(0, 1);
-  for (const Format* format : all_formats()) {
-    if (format->traits().name == name) return *format;
-  }
-
-  const std::string formats = names_of_formats(false);
-  if (!file.format.empty()) {
-    throw Error(ErrorCode::invalid_argument, file.path.string() + ": there is no format '" +
-                                                 file.format + "'; the formats are " + formats);
-  }
-  const std::string cause = extension.empty() ? "no extension tells its format"
-                                              : "'" + extension + "' files are not supported";
-  const std::string option = role == Role::input ? "--input-format" : "--output-format";
-  throw Error(ErrorCode::invalid_argument, file.path.string() + ": " + cause +
-                                               "; give one of the formats (" + formats +
-                                               ") as the extension or with " + option);
-}
-
-void require_holds(const Format& format, const Extent& extent, const NumberFile& file) {
-  if (!extent.negative || format.traits().holds_negatives) return;
-  throw Error(ErrorCode::format, file.path.string() + ": the result is negative and the " +
-                                     std::string(format.traits().name) +
-                                     " format has no sign; write it as " + names_of_formats(true));
 }
 
 std::uint64_t significant_bytes(const storage::Store& magnitude, std::uint64_t bytes,

@@ -2,14 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "src/formats/streams.hpp"
 #include "storage/store.hpp"
-#include "teralimb/files.hpp"
 
 namespace teralimb::formats {
 
@@ -39,13 +39,15 @@ struct Piece {
 
 using PieceSink = std::function<void(const Piece&)>;
 
-/// One layout of number file. To add another, implement this and list it in format.cpp.
+class LimbFormat;
+
+/// A layout of number file that needs no change of radix. To add another, implement this and list
+/// it in encoding.cpp.
 class Format {
  public:
   struct Traits {
-    std::string_view name;  ///< also its extension
     bool holds_negatives = false;
-    bool is_limbs = false;  ///< the engine can read and write such a file in place
+    std::uint64_t most_bytes = std::numeric_limits<std::uint64_t>::max();  ///< of magnitude
   };
 
   explicit Format(const Traits& traits) : traits_(traits) {}
@@ -54,6 +56,8 @@ class Format {
   virtual ~Format() = default;
 
   [[nodiscard]] const Traits& traits() const { return traits_; }
+  /// Null unless the engine can read and write such a file in place.
+  [[nodiscard]] virtual const LimbFormat* in_place() const { return nullptr; }
 
   /// Reads as much as it takes to know that the file is well formed.
   [[nodiscard]] virtual Extent measure(const Source& source, const Workspace& workspace) const = 0;
@@ -74,17 +78,46 @@ class Format {
   Traits traits_;
 };
 
+class LimbFormat : public Format {
+ public:
+  using Format::Format;
+
+  [[nodiscard]] const LimbFormat* in_place() const final { return this; }
+
+  /// The magnitude in a file that `measure` has accepted. It may end short of a whole limb.
+  [[nodiscard]] virtual std::shared_ptr<storage::Store> view(std::shared_ptr<storage::Store> file,
+                                                             const std::string& name) const = 0;
+
+  /// Room for `limbs` limbs in a new file, which has the `file_bytes` of so many.
+  [[nodiscard]] virtual std::shared_ptr<storage::Store> draft(std::shared_ptr<storage::Store> file,
+                                                              std::uint64_t limbs) const = 0;
+  /// Makes the first `file_bytes(extent)` of a draft's file what `encode` would write.
+  virtual void seal(storage::Store& file, const storage::Store& draft, const Extent& extent,
+                    const Workspace& workspace) const = 0;
+
+  /// About what is read beyond the limbs, when `bytes` of them are.
+  [[nodiscard]] virtual std::uint64_t checking_bytes(std::uint64_t bytes) const = 0;
+  /// What `seal` reads.
+  [[nodiscard]] virtual std::uint64_t sealing_bytes_read(const Extent& extent) const = 0;
+};
+
 const Format& bin_format();
 const Format& big_endian_format();
 const Format& hex_format();
+const Format& mpz_format();
+const Format& mpz64_format();
+const Format& tlimb_format();
 
-enum class Role { input, output };
+/// Gives a little-endian magnitude to `sink` from its low end.
+void decode_limbs(const storage::Store& magnitude, const Workspace& workspace,
+                  const PieceSink& sink);
 
-/// Throws, listing the formats, if the file names none of them.
-const Format& format_of(const NumberFile& file, Role role);
+/// The first `count` bytes at `bytes`, which lie in a chunk, padded there to whole limbs.
+Piece make_piece(std::uint8_t* bytes, std::uint64_t count, Piece::Side side);
 
-/// Throws, naming the formats that can, unless `format` can hold such a number.
-void require_holds(const Format& format, const Extent& extent, const NumberFile& file);
+/// Writes `extent.limbs()` limbs, of which `from` need not have the high zero bytes.
+void copy_limbs(const storage::Store& from, const Extent& extent, const Workspace& workspace,
+                storage::Store& to);
 
 /// The first `bytes` of a little-endian magnitude, less its high zero bytes. It reads from the top:
 /// one page at first, then twice as much each time.

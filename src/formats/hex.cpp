@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "src/formats/digit_scanner.hpp"
+#include "src/formats/digit_words.hpp"
 #include "src/formats/format.hpp"
 
 namespace teralimb::formats {
@@ -10,17 +11,6 @@ namespace {
 constexpr unsigned kRadix = 16;
 constexpr std::uint64_t kDigitBits = 4;
 constexpr std::uint64_t kLimbDigits = 16;
-constexpr std::uint64_t kEveryByte = 0x0101010101010101;
-
-/// Eight digit values, most significant first, as 32 bits.
-std::uint64_t pack_eight(const std::uint8_t* digits) {
-  std::uint64_t x = 0;
-  std::memcpy(&x, digits, sizeof x);
-  x = __builtin_bswap64(x);
-  x = (x | x >> 4) & 0x00ff00ff00ff00ff;
-  x = (x | x >> 8) & 0x0000ffff0000ffff;
-  return (x | x >> 16) & 0xffffffff;
-}
 
 /// Four bytes, least significant first, as eight characters, most significant first.
 void spell_four(const std::uint8_t* bytes, std::uint8_t* text) {
@@ -39,7 +29,8 @@ Piece pack(std::span<const std::uint8_t> digits, std::uint64_t* limbs) {
   std::uint64_t count = 0;
   std::uint64_t left = digits.size();
   for (; left >= kLimbDigits; left -= kLimbDigits) {
-    limbs[count++] = pack_eight(&digits[left - kLimbDigits]) << 32 | pack_eight(&digits[left - 8]);
+    limbs[count++] = pack_eight_nibbles(&digits[left - kLimbDigits]) << 32 |
+                     pack_eight_nibbles(&digits[left - 8]);
   }
   if (left != 0) {
     std::uint64_t top = 0;
@@ -51,12 +42,11 @@ Piece pack(std::span<const std::uint8_t> digits, std::uint64_t* limbs) {
 
 class Hex final : public Format {
  public:
-  Hex() : Format({.name = "hex", .holds_negatives = true}) {}
+  Hex() : Format({.holds_negatives = true}) {}
 
   [[nodiscard]] Extent measure(const Source& source, const Workspace& workspace) const override {
     DigitScanner scanner(source, workspace, kRadix);
-    std::uint64_t digits = 0;
-    while (const std::uint64_t count = scanner.read(workspace.digit_chunk())) digits += count;
+    const std::uint64_t digits = scanner.count_rest(workspace.digit_chunk());
     return {kDigitBits * digits, scanner.has_minus() && digits != 0};
   }
 

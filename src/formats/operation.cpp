@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/formats/destination.hpp"
 #include "storage/system.hpp"
 #include "teralimb/error.hpp"
 
@@ -13,11 +14,12 @@ double streaming_seconds(std::uint64_t bytes) {
   return static_cast<double>(bytes) / kBytesPerSecond;
 }
 
-Operation::Operation(Engine& engine)
+Operation::Operation(Engine& engine, Scope scope)
     : runtime_(engine::Runtime::of(engine)),
       turn_(runtime_.take_turn()),
       read_before_bytes_(runtime_.traffic().bytes_read),
       written_before_bytes_(runtime_.traffic().bytes_written) {
+  if (scope == Scope::step) return;
   runtime_.release_memory();
   runtime_.ram().reset_peak();
   runtime_.scratch().budget().reset_peak();
@@ -25,6 +27,8 @@ Operation::Operation(Engine& engine)
 
 std::uint64_t Operation::workspace_bytes(std::uint64_t file_bytes,
                                          std::uint64_t reserved_bytes) const {
+  make_ram_room(runtime_,
+                reserved_bytes + Workspace::choose_bytes(buffer_share_bytes(runtime_), file_bytes));
   const std::uint64_t limit_bytes = runtime_.ram().limit_bytes();
   const std::uint64_t held_bytes = runtime_.ram().used_bytes() + reserved_bytes;
   const std::uint64_t bytes =
@@ -37,7 +41,13 @@ std::uint64_t Operation::workspace_bytes(std::uint64_t file_bytes,
                   "; raise --memory" + (scratch_would_help ? " or allow a --scratch folder" : ""));
 }
 
+std::uint64_t Operation::side_workspace_bytes(std::uint64_t file_bytes) const {
+  return std::min(workspace_bytes(file_bytes),
+                  Workspace::choose_bytes(buffer_share_bytes(runtime_), file_bytes));
+}
+
 Workspace Operation::make_workspace(std::uint64_t bytes) {
+  make_ram_room(runtime_, bytes);
   return {runtime_.ram(), bytes, [this](double fraction) { tell(phase_, fraction); }};
 }
 
@@ -66,6 +76,19 @@ void Operation::tell(std::string_view phase, double step_fraction) const {
   const double seconds = done_seconds_ + step_fraction * step_seconds_;
   runtime_.options().progress(
       {phase, expected_seconds_ > 0 ? std::min(seconds / expected_seconds_, 1.0) : 0});
+}
+
+Report Operation::plan_streaming(const std::string& description, const Usage& more) const {
+  Report report;
+  report.backend = "cpu";
+  report.description = description;
+  report.predicted_seconds = streaming_seconds(more.bytes_read + more.bytes_written);
+  Usage& planned = report.planned = usage();
+  planned.memory = std::max(planned.memory, runtime_.ram().used_bytes() + more.memory);
+  planned.scratch += more.scratch;
+  planned.bytes_read += more.bytes_read;
+  planned.bytes_written += more.bytes_written;
+  return report;
 }
 
 Report Operation::multiply(storage::Store& product, const engine::Number& a,

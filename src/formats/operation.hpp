@@ -16,13 +16,20 @@ namespace teralimb::formats {
 /// phases, progress and usage.
 class Operation {
  public:
-  explicit Operation(Engine& engine);
+  enum class Scope {
+    job,   ///< it has a report, so it starts with no kept memory and fresh peaks
+    step,  ///< of the caller's own work with `Integer`s
+  };
+
+  explicit Operation(Engine& engine, Scope scope = Scope::job);
 
   [[nodiscard]] engine::Runtime& runtime() const { return runtime_; }
 
   /// What a workspace for files of up to `file_bytes` takes, once `reserved_bytes` more are held.
   [[nodiscard]] std::uint64_t workspace_bytes(std::uint64_t file_bytes,
                                               std::uint64_t reserved_bytes = 0) const;
+  /// The same for one that lives beside work on `Integer`s.
+  [[nodiscard]] std::uint64_t side_workspace_bytes(std::uint64_t file_bytes) const;
   /// Its ticks are the progress of the phase in hand.
   [[nodiscard]] Workspace make_workspace(std::uint64_t bytes);
 
@@ -30,6 +37,13 @@ class Operation {
   void expect(double seconds) { expected_seconds_ = seconds; }
   /// Ends the phase in hand and starts one that stands for `seconds` of the expected time.
   void begin(const std::string& phase, double seconds);
+  /// The same for all of the time that is left.
+  void begin_last(const std::string& phase) {
+    begin(phase, expected_seconds_ - done_seconds_ - step_seconds_);
+  }
+
+  /// The plan of a job that only moves bytes, and will take `more` than it holds and has moved.
+  [[nodiscard]] Report plan_streaming(const std::string& description, const Usage& more) const;
 
   /// `Runtime::multiply` as a step that stands for `seconds`, with its own phases.
   Report multiply(storage::Store& product, const engine::Number& a, const engine::Number& b,

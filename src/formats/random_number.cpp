@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/formats/number_io.hpp"
-#include "src/formats/operation.hpp"
+#include "src/formats/integers.hpp"
 #include "teralimb/error.hpp"
 #include "teralimb/files.hpp"
 
@@ -59,28 +58,27 @@ Report write_random_file(Engine& engine, const NumberFile& file, std::uint64_t b
     throw Error(ErrorCode::invalid_argument, "a random number can have at most 2^60 bytes");
   }
   formats::Operation operation(engine);
-  const formats::Format& format = formats::format_of(file, formats::Role::output);
+  formats::Output output(operation.runtime(), file);
+  const formats::RandomNumber number(bytes, seed);
   const formats::Extent extent{8 * bytes};
-  const std::uint64_t file_bytes = format.file_bytes(extent);
-  const std::uint64_t workspace_bytes = operation.workspace_bytes(file_bytes);
-  formats::require_output(file.path, file_bytes);
+  if (output.is_decimal())
+    return formats::write_as_integer(operation, number, extent, output, action);
 
-  Report report;
-  report.backend = "cpu";
-  report.description = "One write of the file.";
-  report.planned.memory = operation.runtime().ram().used_bytes() + workspace_bytes;
-  report.planned.bytes_written = file_bytes;
-  report.predicted_seconds = formats::streaming_seconds(file_bytes);
+  output.require(extent);
+  const std::uint64_t workspace_bytes =
+      operation.workspace_bytes(output.bytes(), output.ram_bytes());
+  const Report report = operation.plan_streaming(
+      "One write of the file.",
+      {.memory = workspace_bytes + output.ram_bytes(), .bytes_written = output.bytes()});
   if (action == Action::plan) return report;
 
   operation.expect(report.predicted_seconds);
-  operation.begin("save", report.predicted_seconds);
-  const auto output = storage::create_output(file.path, file_bytes, operation.runtime().traffic());
+  operation.begin_last("save");
+  output.open();
   const formats::Workspace workspace = operation.make_workspace(workspace_bytes);
-  const std::uint64_t written_bytes =
-      formats::write_number(formats::RandomNumber(bytes, seed), extent, format, workspace, *output);
+  output.write(number, extent, workspace);
   workspace.tick(1, 1);
-  output->commit(written_bytes);
+  output.commit();
   return operation.finish(report);
 }
 

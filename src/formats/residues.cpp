@@ -8,6 +8,7 @@
 #include <system_error>
 #include <type_traits>
 
+#include "src/formats/digit_words.hpp"
 #include "teralimb/error.hpp"
 
 namespace teralimb::formats {
@@ -106,6 +107,18 @@ void Reducer::add(const Piece& piece) {
   residues_ = piece.side == Piece::Side::above ? join(residues_, whole, bits_, moduli_)
                                                : join(whole, residues_, piece.bits, moduli_);
   bits_ += piece.bits;
+}
+
+void Reducer::add_decimals(std::span<const std::uint8_t> digits) {
+  const auto append = [this](std::uint64_t base, std::uint64_t value) {
+    for (std::size_t i = 0; i < moduli_.size(); ++i) {
+      residues_[i] = (static_cast<__uint128_t>(residues_[i]) * base + value) % moduli_[i];
+    }
+  };
+  for (; digits.size() >= kWordDecimals; digits = digits.subspan(kWordDecimals)) {
+    append(kDecimalWordBase, pack_decimal_word(digits.data()));
+  }
+  for (const std::uint8_t digit : digits) append(10, digit);
 }
 
 }  // namespace teralimb::formats

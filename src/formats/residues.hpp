@@ -22,6 +22,8 @@ class Reducer {
   Reducer(const ResidueSet& moduli, unsigned threads) : moduli_(moduli), threads_(threads) {}
 
   void add(const Piece& piece);
+  /// The values of the next decimal digits, most significant first. They do not mix with pieces.
+  void add_decimals(std::span<const std::uint8_t> digits);
 
   [[nodiscard]] const ResidueSet& residues() const { return residues_; }
 

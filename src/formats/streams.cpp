@@ -57,8 +57,9 @@ void ByteReader::take_chunk() {
   read_ahead();
 }
 
-ByteWriter::ByteWriter(storage::Store& store, const Workspace& workspace)
-    : store_(store), workspace_(workspace) {}
+ByteWriter::ByteWriter(storage::OutputStream& stream, std::uint64_t expected_bytes,
+                       const Workspace& workspace)
+    : stream_(stream), expected_bytes_(expected_bytes), workspace_(workspace) {}
 
 std::span<std::uint8_t> ByteWriter::room() {
   if (filled_bytes_ == workspace_.chunk_bytes()) send_chunk();
@@ -77,19 +78,17 @@ void ByteWriter::write(std::span<const std::uint8_t> bytes) {
 
 void ByteWriter::send_chunk() {
   if (behind_.valid()) behind_.get();
-  workspace_.tick(sent_bytes_, store_.bytes());
+  workspace_.tick(sent_bytes_, expected_bytes_);
   const std::span<std::uint8_t> chunk = workspace_.stream_chunk(chunk_).first(filled_bytes_);
-  behind_ = std::async(kInBackground, [&store = store_, offset = sent_bytes_, chunk] {
-    store.write(offset, std::as_bytes(chunk));
-  });
+  behind_ =
+      std::async(kInBackground, [&stream = stream_, chunk] { stream.write(std::as_bytes(chunk)); });
   sent_bytes_ += std::exchange(filled_bytes_, 0);
   chunk_ ^= 1;
 }
 
-std::uint64_t ByteWriter::finish() {
+void ByteWriter::finish() {
   if (filled_bytes_ != 0) send_chunk();
   if (behind_.valid()) behind_.get();
-  return sent_bytes_;
 }
 
 }  // namespace teralimb::formats

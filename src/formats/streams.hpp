@@ -10,6 +10,7 @@
 
 #include "storage/budget.hpp"
 #include "storage/store.hpp"
+#include "storage/stream.hpp"
 
 namespace teralimb::formats {
 
@@ -19,10 +20,6 @@ inline constexpr std::uint64_t kLimbBytes = 8;
 
 constexpr std::uint64_t divide_up(std::uint64_t count, std::uint64_t unit) {
   return count / unit + (count % unit != 0 ? 1 : 0);
-}
-
-constexpr std::uint64_t whole_pages(std::uint64_t bytes) {
-  return divide_up(bytes, storage::kPageBytes) * storage::kPageBytes;
 }
 
 /// Told how much of the stream in hand is done, from 0 to 1. Whatever it throws cancels the work.
@@ -83,10 +80,12 @@ class ByteReader {
   std::future<std::span<std::uint8_t>> ahead_;
 };
 
-/// Writes a store from its start, one chunk behind its user.
+/// Writes a stream, one chunk behind its user.
 class ByteWriter {
  public:
-  ByteWriter(storage::Store& store, const Workspace& workspace);
+  /// `expected_bytes` is for the ticks.
+  ByteWriter(storage::OutputStream& stream, std::uint64_t expected_bytes,
+             const Workspace& workspace);
 
   /// Room for the next bytes: never none, and a whole chunk when the bytes so far fill chunks.
   std::span<std::uint8_t> room();
@@ -95,13 +94,14 @@ class ByteWriter {
   void write(std::span<const std::uint8_t> bytes);
   void put(std::uint8_t byte) { write({&byte, 1}); }
 
-  /// Waits until everything is in the store, and returns how many bytes that is.
-  std::uint64_t finish();
+  /// Waits until everything is in the stream.
+  void finish();
 
  private:
   void send_chunk();
 
-  storage::Store& store_;
+  storage::OutputStream& stream_;
+  std::uint64_t expected_bytes_;
   const Workspace& workspace_;
   std::uint64_t sent_bytes_ = 0;
   std::uint64_t filled_bytes_ = 0;

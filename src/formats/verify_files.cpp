@@ -1,60 +1,71 @@
-#include <algorithm>
-#include <vector>
+#include <map>
 
-#include "src/formats/number_io.hpp"
-#include "src/formats/operation.hpp"
+#include "src/formats/digit_scanner.hpp"
+#include "src/formats/input.hpp"
 #include "src/formats/residues.hpp"
+#include "storage/stream.hpp"
 #include "teralimb/error.hpp"
 #include "teralimb/files.hpp"
+
+namespace teralimb::formats {
+namespace {
+
+ResidueSet reduce(const Input& input, const ResidueSet& moduli, const Workspace& workspace,
+                  unsigned threads) {
+  Reducer reducer(moduli, threads);
+  bool has_minus = false;
+  if (input.is_decimal()) {
+    DigitScanner scanner(input.source(), workspace, 10);
+    while (const std::uint64_t count = scanner.read(workspace.digit_chunk())) {
+      reducer.add_decimals(workspace.digit_chunk().first(count));
+    }
+    has_minus = scanner.has_minus();
+  } else {
+    has_minus = input.encoding().format->decode(input.source(), std::nullopt, workspace,
+                                                [&](const Piece& piece) { reducer.add(piece); });
+  }
+  return has_minus ? negate(reducer.residues(), moduli) : reducer.residues();
+}
+
+}  // namespace
+}  // namespace teralimb::formats
 
 namespace teralimb {
 
 Report verify_files(Engine& engine, const NumberFile& product, const NumberFile& a,
                     const NumberFile& b, Action action) {
   formats::Operation operation(engine);
-  engine::Runtime& runtime = operation.runtime();
-  const formats::Input a_input(a, runtime.traffic());
-  const formats::Input b_input(b, runtime.traffic());
-  const formats::Input product_input(product, runtime.traffic());
+  const formats::Inputs inputs = formats::open_inputs(operation, {a, b, product});
 
-  std::vector<const formats::Input*> inputs = {&a_input};
-  if (!b_input.is_same_number(a_input)) inputs.push_back(&b_input);
-  inputs.push_back(&product_input);
-
-  Report report;
-  report.backend = "gmp";
-  report.description = "One read of each file, modulo two 64-bit primes drawn at random.";
-  std::uint64_t largest_bytes = 0;
-  for (const formats::Input* input : inputs) {
-    report.planned.bytes_read += input->store().bytes();
-    largest_bytes = std::max(largest_bytes, input->store().bytes());
+  Usage usage{.memory = operation.workspace_bytes(formats::largest_bytes(inputs))};
+  for (const auto& input : formats::distinct(inputs)) {
+    usage.bytes_read += input->bytes() + input->checking_bytes(input->bytes());
   }
-  const std::uint64_t workspace_bytes = operation.workspace_bytes(largest_bytes);
-  report.planned.memory = runtime.ram().used_bytes() + workspace_bytes;
-  report.predicted_seconds = formats::streaming_seconds(report.planned.bytes_read);
+  Report report = operation.plan_streaming(
+      "One read of each file, modulo two 64-bit primes drawn at random.", usage);
+  report.backend = "gmp";
   if (action == Action::plan) return report;
 
   operation.expect(report.predicted_seconds);
-  const formats::Workspace workspace = operation.make_workspace(workspace_bytes);
+  const formats::Workspace workspace = operation.make_workspace(usage.memory);
   const formats::ResidueSet moduli = formats::draw_primes();
-  std::vector<formats::ResidueSet> residues;
-  for (const formats::Input* input : inputs) {
-    operation.begin("verify", formats::streaming_seconds(input->store().bytes()));
-    formats::Reducer reducer(moduli, runtime.options().threads);
-    const bool has_minus =
-        input->format().decode(input->source(), std::nullopt, workspace,
-                               [&](const formats::Piece& piece) { reducer.add(piece); });
-    residues.push_back(has_minus ? formats::negate(reducer.residues(), moduli)
-                                 : reducer.residues());
+  std::map<std::shared_ptr<formats::Input>, formats::ResidueSet> residues;
+  for (const auto& input : formats::distinct(inputs)) {
+    operation.begin("verify", formats::streaming_seconds(input->bytes() +
+                                                         input->checking_bytes(input->bytes())));
+    residues[input] =
+        formats::reduce(*input, moduli, workspace, operation.runtime().options().threads);
   }
   workspace.tick(1, 1);
+  for (const auto& input : inputs) input->require_unchanged();
 
   const formats::ResidueSet expected =
-      formats::multiply(residues.front(), residues[residues.size() - 2], moduli);
-  if (residues.back() == expected) return operation.finish(report);
-  const bool only_sign = residues.back() == formats::negate(expected, moduli);
-  throw Error(ErrorCode::wrong_result, product.path.string() + " is not the product of " +
-                                           a.path.string() + " and " + b.path.string() +
+      formats::multiply(residues[inputs[0]], residues[inputs[1]], moduli);
+  if (residues[inputs[2]] == expected) return operation.finish(report);
+  const bool only_sign = residues[inputs[2]] == formats::negate(expected, moduli);
+  throw Error(ErrorCode::wrong_result, storage::input_name(product.path) +
+                                           " is not the product of " + storage::input_name(a.path) +
+                                           " and " + storage::input_name(b.path) +
                                            (only_sign ? ": its sign is wrong" : ""));
 }
 

@@ -104,7 +104,7 @@ TEST_F(Program, WrongUsageExitsWith2) {
   EXPECT_TRUE(fails(2, "auto|cuda|cpu", "info --backend gpu"));
   EXPECT_TRUE(fails(2, "--threads", "info --threads 0"));
   EXPECT_TRUE(fails(2, "'none'", "info --scratch none --scratch ."));
-  EXPECT_TRUE(fails(2, "bin, bin-be, hex", "mul a.bin a.bin -o c.mpz"));
+  EXPECT_TRUE(fails(2, "bin, bin-be, hex", "mul a.bin a.bin -o c.oct"));
   EXPECT_TRUE(fails(2, "would overwrite a.bin", "mul a.bin a.bin -o c.bin --report ./a.bin"));
   EXPECT_TRUE(fails(2, "no column 'flint'", "bench mul --sizes 1 --columns flint"));
   EXPECT_EQ(entries(), 1);

@@ -5,16 +5,26 @@
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
 namespace teralimb::test {
 
+inline std::string read_text(const std::filesystem::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
 /// Removed, with all that it holds, when destroyed.
 class TestFolder {
  public:
-  TestFolder() {
-    std::string pattern = testing::TempDir() + "teralimb-test-XXXXXX";
+  TestFolder() : TestFolder(testing::TempDir()) {}
+  /// `parent` ends with a slash.
+  explicit TestFolder(const std::string& parent) {
+    std::string pattern = parent + "teralimb-test-XXXXXX";
     if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
     path_ = pattern;
   }

@@ -1,0 +1,63 @@
+#include "storage/mapped_write.hpp"
+
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <future>
+#include <vector>
+
+namespace teralimb::storage {
+namespace {
+
+/// All that one thread has resident at a time.
+constexpr std::uint64_t kShareBytes = 1 << 20;
+
+/// MADV_POPULATE_WRITE, of Linux 5.14: it fails where touching the pages would raise SIGBUS.
+constexpr int kPopulateForWriting = 23;
+
+}  // namespace
+
+bool lies_in_ram(const Descriptor& file) {
+  struct statfs status {};
+  return fstatfs(file.number(), &status) == 0 && status.f_type == TMPFS_MAGIC;
+}
+
+bool write_mapped(const Descriptor& file, std::uint64_t offset, std::span<const std::byte> from,
+                  unsigned threads) {
+  const std::uint64_t lead_bytes = offset % sysconf(_SC_PAGESIZE);
+  const std::uint64_t mapped_bytes = lead_bytes + from.size();
+  void* const mapped = mmap(nullptr, mapped_bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                            file.number(), offset - lead_bytes);
+  if (mapped == MAP_FAILED) return false;
+  const auto unmap = [&](std::byte* address) { munmap(address, mapped_bytes); };
+  const std::unique_ptr<std::byte, decltype(unmap)> pages(static_cast<std::byte*>(mapped), unmap);
+
+  std::atomic<std::uint64_t> next = 0;
+  std::atomic<bool> works = true;
+  const auto copy_shares = [&] {
+    for (std::uint64_t start = 0; works && (start = next.fetch_add(kShareBytes)) < mapped_bytes;) {
+      const std::uint64_t end = std::min(mapped_bytes, start + kShareBytes);
+      if (madvise(pages.get() + start, end - start, kPopulateForWriting) != 0) {
+        works = false;
+        return;
+      }
+      const std::uint64_t first = std::max(start, lead_bytes);
+      std::memcpy(pages.get() + first, &from[first - lead_bytes], end - first);
+      madvise(pages.get() + start, end - start, MADV_DONTNEED);  // the file keeps them
+    }
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min<std::uint64_t>(threads, mapped_bytes / kShareBytes)) {
+    others.push_back(std::async(std::launch::async | std::launch::deferred, copy_shares));
+  }
+  copy_shares();
+  others.clear();
+  return works;
+}
+
+}  // namespace teralimb::storage
