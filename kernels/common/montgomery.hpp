@@ -20,7 +20,7 @@ struct Montgomery {
   /// 2^64, canonical.
   [[nodiscard]] TERALIMB_INLINE constexpr Word one() const { return (0 - modulus) % modulus; }
 
-  /// (a * b + c) / 2^64, canonical. The quotient is below the modulus.
+  /// (a * b + c) / 2^64, canonical. Needs a * b + c < 2^64 * modulus.
   [[nodiscard]] TERALIMB_INLINE constexpr Word multiply_add(Word a, Word b, Word c = 0) const {
     const Wide sum = Wide{a} * b + c;
     const auto high = static_cast<Word>(sum >> 64);
@@ -39,17 +39,23 @@ struct Horner {
   /// Times 2^64.
   Word base = 0;
 
-  /// In base^exponent.
-  static constexpr Horner of(Word base, Word exponent, Word modulus) {
+  static constexpr Horner of(Word base, Word modulus) {
     const Montgomery ring = Montgomery::of(modulus);
-    return {ring, mul_mod(pow_mod(base, exponent, modulus), ring.one(), modulus)};
+    return {ring, mul_mod(base, ring.one(), modulus)};
+  }
+
+  /// The rule for a power of the base.
+  [[nodiscard]] TERALIMB_INLINE Horner raised_to(Word exponent) const {
+    Word power = ring.one();
+    for (Word square = base; exponent != 0; exponent >>= 1) {
+      if ((exponent & 1) != 0) power = ring.multiply_add(power, square);
+      square = ring.multiply_add(square, square);
+    }
+    return {ring, power};
   }
 
   [[nodiscard]] TERALIMB_INLINE Word append(Word sum, Word word) const {
     return ring.multiply_add(sum, base, word);
-  }
-  [[nodiscard]] TERALIMB_INLINE Word join(Word high_sum, Word low_sum) const {
-    return ring.add(append(high_sum, 0), low_sum);
   }
   [[nodiscard]] Word value(Word sum) const { return mul_mod(sum, ring.one(), ring.modulus); }
 };

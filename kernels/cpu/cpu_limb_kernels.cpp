@@ -157,11 +157,11 @@ class CpuLimbKernels final : public LimbKernels {
   }
 
   Word evaluate(const Word* words, Word count, Word base, Word modulus) override {
-    const Horner horner = Horner::of(base, 1, modulus);
+    const Horner horner = Horner::of(base, modulus);
     const auto parts = in_parts(count, 2, [&](Word begin, Word end) {
       Word sum = 0;
       for (Word i = begin; i < end; ++i) sum = horner.append(sum, words[i]);
-      return mul_mod(horner.value(sum), pow_mod(base, count - end, modulus), modulus);
+      return horner.value(horner.raised_to(count - end).append(sum, 0));
     });
     return static_cast<Word>(std::accumulate(parts.begin(), parts.end(), Wide{0}) % modulus);
   }

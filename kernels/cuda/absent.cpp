@@ -4,13 +4,22 @@
 #include "teralimb/error.hpp"
 
 namespace teralimb::kernels::cuda {
+namespace {
 
-std::unique_ptr<Kernels> make_fp64_kernels(void* /*table_memory*/, const Tuning& /*tuning*/) {
+[[noreturn]] void refuse() {
   throw Error(ErrorCode::gpu, "this build has no GPU kernels; build it again with nvcc");
 }
 
-std::unique_ptr<Kernels> make_integer_kernels(void* table_memory, const Tuning& tuning) {
-  return make_fp64_kernels(table_memory, tuning);
+}  // namespace
+
+std::unique_ptr<Kernels> make_fp64_kernels(void* /*table_memory*/, const Tuning& /*tuning*/) {
+  refuse();
 }
+
+std::unique_ptr<Kernels> make_integer_kernels(void* /*table_memory*/, const Tuning& /*tuning*/) {
+  refuse();
+}
+
+std::unique_ptr<LimbKernels> make_limb_kernels() { refuse(); }
 
 }  // namespace teralimb::kernels::cuda

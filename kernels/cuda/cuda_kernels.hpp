@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kernels/kernels.hpp"
+#include "kernels/limb_kernels.hpp"
 
 namespace teralimb::kernels::cuda {
 
@@ -36,5 +36,7 @@ constexpr Word workspace_bytes(Word coefficients) {
 /// Each copies its tables into `table_memory`, which is `kTableBytes` on the GPU and outlives it.
 std::unique_ptr<Kernels> make_fp64_kernels(void* table_memory, const Tuning& tuning);
 std::unique_ptr<Kernels> make_integer_kernels(void* table_memory, const Tuning& tuning);
+
+std::unique_ptr<LimbKernels> make_limb_kernels();
 
 }  // namespace teralimb::kernels::cuda

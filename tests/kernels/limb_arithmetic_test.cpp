@@ -127,6 +127,13 @@ TEST_P(LimbArithmeticTest, SumsRippleAnyDistanceInEitherDirection) {
   }
 }
 
+// On a GPU each block then finishes several tiles, and looks back over more than it reads at once.
+TEST_P(LimbArithmeticTest, SumsRippleOverMillionsOfLimbs) {
+  const HostTerm one{{{1}}, -64 * 5000, true};
+  const HostTerm top{{{1}}, -64 * 2'400'000};
+  check_sum({top, one}, 0, 2'500'000);
+}
+
 // Limbs within a few units of zero make each carry depend on the size of the one before.
 TEST_P(LimbArithmeticTest, SumsLimbsThatAllButOverflow) {
   for (int round = 0; round < 24; ++round) {
@@ -224,6 +231,8 @@ TEST(SumWithCarry, StreamsALongSumInChunks) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Host, LimbArithmeticTest, testing::ValuesIn(host_limb_backends()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, LimbArithmeticTest, testing::Values(gpu_limb_backend()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -298,7 +298,11 @@ TEST_P(LimbDigitsTest, AddsEachOfBellardsTermsToWithinEightUnits) {
 
 INSTANTIATE_TEST_SUITE_P(Host, LimbSeriesTest, testing::ValuesIn(host_limb_backends()),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, LimbSeriesTest, testing::Values(gpu_limb_backend()),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Host, LimbDigitsTest, testing::ValuesIn(host_limb_backends()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, LimbDigitsTest, testing::Values(gpu_limb_backend()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -78,7 +78,15 @@ std::vector<Backend> gpu_backends() {
 
 std::vector<LimbBackend> host_limb_backends() {
   return {{"cpu", kernels::cpu::make_limb_kernels},
-          {"cpu_3_threads", kernels::cpu::make_limb_kernels, 3}};
+          {"cpu_3_threads", kernels::cpu::make_limb_kernels, 3},
+          {"cuda_on_host", make_emulated_limb_kernels}};
+}
+
+LimbBackend gpu_limb_backend() {
+  const auto make_kernels = [] {
+    return storage::find_gpus().gpus.empty() ? nullptr : kernels::cuda::make_limb_kernels();
+  };
+  return {"cuda", make_kernels, 1, true};
 }
 
 }  // namespace teralimb::test

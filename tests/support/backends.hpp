@@ -48,5 +48,6 @@ inline std::ostream& operator<<(std::ostream& out, const LimbBackend& backend) {
 }
 
 std::vector<LimbBackend> host_limb_backends();
+LimbBackend gpu_limb_backend();
 
 }  // namespace teralimb::test

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/common/fields.hpp"
+#include "kernels/cuda/limb_passes.hpp"
 #include "kernels/cuda/passes.hpp"
 
 namespace teralimb::test {
@@ -82,6 +83,10 @@ std::unique_ptr<kernels::Kernels> make_emulated_kernels(Butterfly butterfly,
                                                         const kernels::cuda::Tuning& tuning) {
   return butterfly == Butterfly::integer ? make<kernels::IntegerField>(tuning)
                                          : make<kernels::Fp64Field>(tuning);
+}
+
+std::unique_ptr<kernels::LimbKernels> make_emulated_limb_kernels() {
+  return std::make_unique<kernels::cuda::LimbPasses<HostDevice>>();
 }
 
 }  // namespace teralimb::test

@@ -11,4 +11,6 @@ namespace teralimb::test {
 std::unique_ptr<kernels::Kernels> make_emulated_kernels(Butterfly butterfly,
                                                         const kernels::cuda::Tuning& tuning);
 
+std::unique_ptr<kernels::LimbKernels> make_emulated_limb_kernels();
+
 }  // namespace teralimb::test
