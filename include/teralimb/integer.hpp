@@ -22,16 +22,16 @@ struct Large;
 /// A signed integer of any size.
 ///
 /// A value of up to 16 KiB lies on the ordinary heap. A larger one belongs to an engine, which
-/// keeps it on the GPU, in RAM or on disk as its budgets allow, and copies share its limbs. A result
-/// belongs to the engine of its first large operand, or else to `current_engine()`.
+/// keeps it on the GPU, in RAM or on disk as its budgets allow, and copies share its limbs. A
+/// result belongs to the engine of its first large operand, or else to `current_engine()`.
 ///
 /// Threads may share an `Integer` as they may an `int`. An operation that throws changes nothing.
 class Integer {
  public:
   Integer() noexcept;
   template <std::integral T>
-    requires(sizeof(T) <= sizeof(std::uint64_t))
-  Integer(T value) : Integer() {  // NOLINT(google-explicit-constructor)
+  requires(sizeof(T) <= sizeof(std::uint64_t)) Integer(T value)
+      : Integer() {  // NOLINT(google-explicit-constructor)
     const auto bits = static_cast<std::uint64_t>(value + std::int64_t{0});
     const bool negative = std::signed_integral<T> && bits >> 63 != 0;
     assign(negative ? 0 - bits : bits, negative);
@@ -75,7 +75,7 @@ class Integer {
   void assign(std::uint64_t magnitude, bool negative);
 
   /// The value, or only the sign of a large one.
-  struct Small {
+  struct [[gnu::may_alias]] Small {
     int capacity;
     int size;
     std::uint64_t* limbs;

@@ -21,6 +21,9 @@ struct Effort {
 /// In either direction, the number itself included.
 Effort decimal_effort(std::uint64_t limbs);
 
+/// The memory in which it never has to move a number.
+std::uint64_t resident_bytes(const Effort& effort);
+
 /// The back end, the time and the planned usage. Its peaks are upper bounds. Throws if the budgets
 /// or the scratch space are too small.
 Report estimate(engine::Runtime& runtime, const Effort& effort);

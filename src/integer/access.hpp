@@ -1,0 +1,50 @@
+#pragma once
+
+#include <gmp.h>
+
+#include <memory>
+
+#include "teralimb/integer.hpp"
+
+namespace teralimb::integer {
+
+/// The most limbs in a value that GMP keeps.
+inline constexpr std::uint64_t kSmallLimbs = 2048;
+
+/// The inside of an `Integer`.
+class Access {
+ public:
+  static bool is_small(const Integer& x) { return !x.large_; }
+
+  /// A small value, or a large one's sign.
+  static mpz_srcptr mpz(const Integer& x) { return reinterpret_cast<mpz_srcptr>(&x.small_); }
+  static mpz_ptr mpz(Integer& x) { return reinterpret_cast<mpz_ptr>(&x.small_); }
+
+  /// After GMP has written a small value, which may have outgrown that.
+  static void settle(Integer& x) {
+    if (mpz_size(mpz(x)) > kSmallLimbs) promote(x);
+  }
+
+  /// Has `write` give the value of a new `Integer` through its `mpz_ptr`.
+  template <class Write>
+  static Integer from_gmp(const Write& write) {
+    Integer x;
+    write(mpz(x));
+    settle(x);
+    return x;
+  }
+
+  static const Large* large(const Integer& x) { return x.large_.get(); }
+  static Integer from_large(std::shared_ptr<const Large> large, bool negative) {
+    Integer x(negative ? -1 : 1);
+    x.large_ = std::move(large);
+    return x;
+  }
+
+ private:
+  static void promote(Integer& x);
+
+  static_assert(sizeof(Integer::Small) == sizeof(mpz_t));
+};
+
+}  // namespace teralimb::integer

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "src/integer/exchange.hpp"
+#include "src/integer/workbench.hpp"
+
+// Limbs and decimal words as characters.
+
+namespace teralimb::integer {
+
+/// 19 characters for each word, in pieces.
+void spell_words(Workbench& bench, const Slice& words, const TextSink& sink);
+
+/// The lowest `digits` hexadecimal digits of the magnitude.
+void write_hex(const Integer& x, Word digits, const TextSink& sink);
+
+}  // namespace teralimb::integer

@@ -1,0 +1,88 @@
+#include "src/integer/heap.hpp"
+
+#include <algorithm>
+
+namespace teralimb::integer {
+namespace {
+
+constexpr Word kFirstSlabBytes = 4 << 20;
+
+}  // namespace
+
+std::optional<Heap::Piece> Heap::take(Word bytes, bool exact) {
+  bytes = storage::round_up_to_pages(bytes);
+  if (const std::optional<Piece> piece = best_fit(bytes, exact)) return piece;
+  const Word doubled =
+      std::min(std::max(held_bytes_, kFirstSlabBytes), supply_.shared_bytes(held_bytes_));
+  if (!grow(bytes, exact ? bytes : std::max(bytes, doubled), false)) return std::nullopt;
+  return best_fit(bytes, exact);
+}
+
+std::optional<Heap::Piece> Heap::best_fit(Word bytes, bool exact) {
+  const Word largest_slab = exact ? bytes : std::max(supply_.shared_bytes(held_bytes_), 2 * bytes);
+  Slab* best_slab = nullptr;
+  std::map<Word, Word>::iterator best;
+  for (Slab& slab : slabs_) {
+    if (!slab.open && slab.store->bytes() > largest_slab) continue;
+    for (auto range = slab.free.begin(); range != slab.free.end(); ++range) {
+      if (range->second < bytes || (best_slab != nullptr && range->second >= best->second))
+        continue;
+      best_slab = &slab;
+      best = range;
+    }
+  }
+  if (best_slab == nullptr) return std::nullopt;
+
+  const Piece piece{best_slab->store.get(), best->first, bytes};
+  auto rest = best_slab->free.extract(best);
+  rest.key() += bytes;
+  rest.mapped() -= bytes;
+  if (rest.mapped() != 0) best_slab->free.insert(std::move(rest));
+  used_bytes_ += bytes;
+  return piece;
+}
+
+bool Heap::grow(Word least_bytes, Word wanted_bytes, bool open) {
+  if (supply_.room_bytes() < least_bytes) trim();
+  const Word bytes =
+      std::min(wanted_bytes, supply_.room_bytes()) / storage::kPageBytes * storage::kPageBytes;
+  if (bytes < least_bytes) return false;
+  slabs_.push_back({supply_.make(bytes), open, {{0, bytes}}});
+  held_bytes_ += bytes;
+  return true;
+}
+
+void Heap::give_back(const Piece& piece) {
+  std::map<Word, Word>& free = std::find_if(slabs_.begin(), slabs_.end(), [&](const Slab& slab) {
+                                 return slab.store.get() == piece.store;
+                               })->free;
+  const auto join_next = [&](auto range) {
+    const auto next = std::next(range);
+    if (next == free.end() || range->first + range->second != next->first) return;
+    range->second += next->second;
+    free.erase(next);
+  };
+  const auto range = free.emplace(piece.offset, piece.bytes).first;
+  join_next(range);
+  if (range != free.begin()) join_next(std::prev(range));
+  used_bytes_ -= piece.bytes;
+}
+
+void Heap::reserve(Word bytes) {
+  bytes = storage::round_up_to_pages(bytes);
+  for (const Slab& slab : slabs_) {
+    if (slab.open && slab.store->bytes() >= bytes) return;
+  }
+  trim();
+  grow(bytes, bytes, true);
+}
+
+bool Heap::trim() {
+  return 0 != slabs_.remove_if([&](const Slab& slab) {
+    const bool empty = !slab.free.empty() && slab.free.begin()->second == slab.store->bytes();
+    if (empty) held_bytes_ -= slab.store->bytes();
+    return empty;
+  });
+}
+
+}  // namespace teralimb::integer

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <string_view>
+
+#include "kernels/limb_kernels.hpp"
+#include "src/engine/tenant.hpp"
+#include "src/integer/recorder.hpp"
+#include "src/integer/vault.hpp"
+
+namespace teralimb::integer {
+
+/// Where a job stands, for the progress callback.
+struct Meter {
+  std::string_view phase = "compute";
+  /// The part of the job that the phase stands for.
+  double from = 0;
+  double to = 0;
+  /// In limbs of products.
+  double expected_work = 1;
+  double work = 0;
+};
+
+/// All that an engine keeps for its `Integer`s.
+struct Home final : engine::Tenant {
+  explicit Home(engine::Runtime& runtime) : vault(runtime) {}
+
+  /// Made on first use. The caller has the turn.
+  static Home& of(engine::Runtime& runtime) {
+    if (!runtime.tenant()) runtime.tenant() = std::make_unique<Home>(runtime);
+    return static_cast<Home&>(*runtime.tenant());
+  }
+
+  void trim() override { vault.trim(); }
+  void vacate(Tier tier, std::uint64_t bytes) override { vault.vacate(tier, bytes); }
+
+  Vault vault;
+  std::unique_ptr<kernels::Kernels> cpu_kernels;
+  std::unique_ptr<kernels::LimbKernels> cpu_limb_kernels;
+  std::unique_ptr<kernels::LimbKernels> gpu_limb_kernels;
+
+  /// Set by a job that keeps checkpoints.
+  Recorder* recorder = nullptr;
+  bool in_step = false;
+  Meter meter;
+  /// A product that would take scratch past this is cut into smaller ones.
+  Word scratch_allowance_bytes = std::numeric_limits<Word>::max();
+};
+
+}  // namespace teralimb::integer

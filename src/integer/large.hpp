@@ -1,0 +1,54 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+
+#include "src/integer/access.hpp"
+#include "src/integer/magnitude.hpp"
+
+// Between `Integer`s and the magnitudes that a workbench computes with.
+
+namespace teralimb::integer {
+
+struct Large {
+  /// It outlives the limbs.
+  std::shared_ptr<engine::Runtime> runtime;
+  Magnitude magnitude;
+};
+
+std::shared_ptr<engine::Runtime> current_runtime();
+
+/// A workbench on the engine that an operation's result belongs to, and the operands' magnitudes.
+class Calculation {
+ public:
+  /// The work is about as much as `products` products of `limbs` limbs.
+  Calculation(Word limbs, double products, const Integer& first = {}, const Integer& second = {});
+
+  [[nodiscard]] Workbench& bench() { return bench_; }
+  [[nodiscard]] const Magnitude& a() const { return a_; }
+  [[nodiscard]] const Magnitude& b() const { return b_; }
+
+  [[nodiscard]] Integer result(const Magnitude& magnitude, bool negative = false);
+
+  /// What `work` returns. It is given one more try if it fails a check.
+  template <class Work>
+  auto checked(const Work& work) {
+    decltype(work()) value{};
+    retry_once(bench_, [&] { value = work(); });
+    return value;
+  }
+
+ private:
+  std::shared_ptr<engine::Runtime> runtime_;
+  /// Another engine's value is copied before the turn is taken, so no thread ever waits for one
+  /// engine while it holds another.
+  Integer second_;
+  Workbench bench_;
+  Magnitude a_;
+  Magnitude b_;
+};
+
+/// Throws unless the engine's memory and scratch space could hold so many bits.
+void require_room(engine::Runtime& runtime, double bits);
+
+}  // namespace teralimb::integer

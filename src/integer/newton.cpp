@@ -1,0 +1,189 @@
+#include "src/integer/newton.hpp"
+
+#include <gmp.h>
+
+#include <algorithm>
+
+#include "src/integer/products.hpp"
+#include "src/integer/scans.hpp"
+
+// B is 2^64. Every estimate errs low, so no residual is negative, and no size or sign has to be
+// read back before the last step.
+
+namespace teralimb::integer {
+namespace {
+
+using kernels::ceil_div;
+
+/// Up to these sizes the host's GMP starts the iteration.
+constexpr Word kHostReciprocalLimbs = 400;
+constexpr Word kHostRootLimbs = 600;
+/// A divisor this short goes through GMP on one thread faster than through transforms.
+constexpr Word kShortDivisorLimbs = 128;
+/// Taken off each reciprocal, so that it errs low for a divisor up to 3 above its truncation.
+constexpr int kMargin = 4;
+
+mp_size_t size_of(const std::vector<Word>& limbs) { return static_cast<mp_size_t>(limbs.size()); }
+
+/// GMP would stop the process over a top limb that a fault has cleared.
+std::vector<Word> download_whole(Workbench& bench, const Slice& x) {
+  std::vector<Word> limbs = bench.download(x);
+  if (limbs.back() == 0) throw Error(ErrorCode::wrong_result, "a number changed in memory");
+  return limbs;
+}
+
+Slice host_reciprocal(Workbench& bench, const Slice& d, Word precision) {
+  const std::vector<Word> divisor = download_whole(bench, d);
+  std::vector<Word> ones(d.limbs + precision, ~Word{0});
+  std::vector<Word> quotient(precision + 1);
+  mpn_tdiv_qr(quotient.data(), ones.data(), 0, ones.data(), size_of(ones), divisor.data(),
+              size_of(divisor));
+  mpn_sub_1(quotient.data(), quotient.data(), size_of(quotient), kMargin);
+  return bench.upload(quotient);
+}
+
+/// B^(d.limbs + precision) / d, less at most 8, in `precision` + 1 limbs. `known` may be such a
+/// reciprocal of lower precision.
+Slice reciprocal(Workbench& bench, const Slice& d, Word precision, const Slice& one,
+                 const Slice& known = {}) {
+  if (precision < known.limbs) return known.top(precision + 1);
+  const Slice top = d.top(precision + 2);
+  if (precision <= kHostReciprocalLimbs) return host_reciprocal(bench, top, precision);
+
+  const Word half = precision / 2 + 1;
+  const Slice y = reciprocal(bench, d, half, one, known);
+  const Slice error = bench.allocate(top.limbs + 1);
+  residual(bench, error, Term(one) << 64 * (top.limbs + half), y, top);
+  const Slice seen = error.top(precision - half + 2);
+  const Word scale = top.limbs + 2 * half - precision - (error.limbs - seen.limbs);
+  const Slice correction = multiply(bench, seen, y).above(scale);
+  return sum(bench, precision + 1, {Term(y) << 64 * (precision - half), correction}, -kMargin);
+}
+
+/// Long division by a few huge digits, each from the same reciprocal. The quotient may be one
+/// short.
+WithRemainder divide_roughly(Workbench& bench, const Slice& a, const Slice& b,
+                             bool with_remainder) {
+  // Three digits balance the cost of the reciprocal against that of the remainders.
+  const Word quotient_limbs = a.limbs - b.limbs + 1;
+  const Word digits = std::clamp<Word>((3 * quotient_limbs + b.limbs / 2) / b.limbs, 1, 4);
+  const Word step = ceil_div(quotient_limbs, digits);
+  const Word precision = step + 2;
+  const Factor inverse(reciprocal(bench, b, precision, bench.upload({{1}})), digits > 1);
+  const Factor divisor(b, digits > 1);
+  const Word unseen = b.limbs - std::min<Word>(b.limbs, 2);
+
+  std::vector<Term> quotient;
+  Word position = (quotient_limbs - 1) / step * step;
+  Slice rest = a.above(position);
+  for (;; position -= step) {
+    const Slice digit =
+        sum(bench, step + 1,
+            {multiply(bench, rest.above(unseen), inverse).above(b.limbs + precision - unseen)});
+    quotient.push_back(Term(digit) << 64 * position);
+    if (position == 0 && !with_remainder) break;
+    const Word fresh = std::min(position, step);
+    const Slice next = bench.allocate(fresh + b.limbs + 1);
+    residual(bench, next.above(fresh), rest, digit, divisor);
+    sum(bench, next.low(fresh), {a.part(position - fresh, fresh)});
+    rest = next;
+    if (position == 0) break;
+  }
+  return {sum(bench, quotient_limbs, quotient), rest};
+}
+
+WithRemainder divide_by_short(Workbench& bench, const Slice& a, const Slice& b) {
+  const std::vector<Word> divisor = download_whole(bench, b);
+  const Slice quotient = bench.allocate(a.limbs);
+  const Word chunk_limbs = std::min<Word>(bench.chunk_limbs(), 1 << 15);
+  std::vector<Word> remainder(b.limbs);
+  bench.step(remainder, [&] {
+    for (Word end = a.limbs; end != 0;) {
+      const Word count = std::min(end, chunk_limbs);
+      end -= count;
+      std::vector<Word> dividend(count + b.limbs);
+      std::vector<Word> digits(count + 1);
+      bench.read(a.part(end, count), dividend);
+      std::copy(remainder.begin(), remainder.end(), &dividend[count]);
+      mpn_tdiv_qr(digits.data(), remainder.data(), 0, dividend.data(), size_of(dividend),
+                  divisor.data(), size_of(divisor));
+      bench.write(quotient.part(end, count), std::span(digits).first(count));
+      bench.tick();
+    }
+  });
+  return {quotient, bench.upload(remainder)};
+}
+
+/// A root that is less than 2 short, its remainder, and a reciprocal of it of some precision.
+struct RoughRoot {
+  Slice root;
+  Slice remainder;
+  Slice inverse = {};
+};
+
+RoughRoot host_root(Workbench& bench, const Slice& a) {
+  const std::vector<Word> square = download_whole(bench, a);
+  std::vector<Word> root(ceil_div(a.limbs, 2));
+  std::vector<Word> remainder(a.limbs + 1);
+  const mp_size_t size = mpn_sqrtrem(root.data(), remainder.data(), square.data(), size_of(square));
+  remainder.resize(size);
+  remainder.resize(root.size() + 1);
+  return {bench.upload(root), bench.upload(remainder)};
+}
+
+/// The top quarter, then three more from the reciprocal of that.
+RoughRoot rough_root(Workbench& bench, const Slice& a, const Slice& one) {
+  const Word limbs = ceil_div(a.limbs, 2);
+  if (limbs <= kHostRootLimbs) return host_root(bench, a);
+  const Word step = (limbs - 3) / 4;
+  const Word precision = step + 1;
+  const auto top_of_a = [&](Word root_limbs) { return a.above(2 * (limbs - root_limbs)); };
+
+  RoughRoot now = rough_root(bench, top_of_a(limbs - 3 * step), one);
+  now.inverse = reciprocal(bench, now.root, precision, one, now.inverse);
+  const Factor inverse(now.inverse, true);
+  while (now.root.limbs < limbs) {
+    const Term more =
+        Term(multiply(bench, now.remainder.top(step + 3), inverse)) >> (64 * (precision + 2) + 1);
+    now.root = sum(bench, now.root.limbs + step, {Term(now.root) << 64 * step, more});
+    now.remainder = bench.allocate(now.root.limbs + 1);
+    residual(bench, now.remainder, top_of_a(now.root.limbs), now.root, now.root);
+  }
+  return now;
+}
+
+[[noreturn]] void fail(const char* operation) {
+  throw Error(ErrorCode::wrong_result, std::string("a ") + operation + " did not converge");
+}
+
+}  // namespace
+
+WithRemainder divide(Workbench& bench, const Slice& a, const Slice& b) {
+  const bool streams = !bench.on_gpu() || 8 * a.limbs > bench.room_limbs();
+  if (streams && b.limbs <= std::max<Word>(kShortDivisorLimbs / bench.threads(), 4)) {
+    return divide_by_short(bench, a, b);
+  }
+  WithRemainder result = divide_roughly(bench, a, b, true);
+  if (compare(bench, result.remainder, b) < 0) return result;
+  result = {sum(bench, result.value.limbs, {result.value}, 1),
+            sum(bench, result.remainder.limbs, {result.remainder, -Term(b)})};
+  if (compare(bench, result.remainder, b) >= 0) fail("division");
+  return result;
+}
+
+Slice estimate_quotient(Workbench& bench, const Slice& a, const Slice& b) {
+  return divide_roughly(bench, a, b, false).value;
+}
+
+WithRemainder square_root(Workbench& bench, const Slice& a) {
+  const RoughRoot rough = rough_root(bench, a, bench.upload({{1}}));
+  const Word limbs = rough.root.limbs;
+  const auto twice = [&](const Slice& root) { return sum(bench, limbs + 1, {Term(root) << 1}); };
+  if (compare(bench, rough.remainder, twice(rough.root)) <= 0) return {rough.root, rough.remainder};
+  WithRemainder result{sum(bench, limbs, {rough.root}, 1),
+                       sum(bench, limbs + 1, {rough.remainder, -Term(rough.root) << 1}, -1)};
+  if (compare(bench, result.remainder, twice(result.value)) > 0) fail("square root");
+  return result;
+}
+
+}  // namespace teralimb::integer

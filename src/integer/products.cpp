@@ -1,0 +1,207 @@
+#include "src/integer/products.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "src/integer/scans.hpp"
+
+namespace teralimb::integer {
+namespace {
+
+using kernels::kCarryLimbs;
+
+/// A GPU's schoolbook does this many products of limbs in the time of its shortest transform.
+constexpr Word kGpuShortProducts = 260'000;
+/// From this ratio on, the CPU does better to cut the longer operand into blocks.
+constexpr Word kLopsided = 16;
+constexpr unsigned kLeastWrapLog = 12;
+
+bool is_short(const Workbench& bench, Word longer, Word shorter) {
+  if (bench.tier() == Tier::gpu) {
+    return longer <= kernels::kMaxShortLimbs && longer * shorter <= kGpuShortProducts;
+  }
+  return bench.runtime().selector().profile().cpu.gmp_is_faster(longer, shorter);
+}
+
+unsigned log_to_hold(Word limbs) {
+  return std::max(static_cast<unsigned>(std::bit_width(limbs - 1)), kLeastWrapLog);
+}
+
+bool multiply_resident(Workbench& bench, const Slice& out, const Slice& a, const Slice& b,
+                       const Factor& factor, const Extras& extras) {
+  const auto [shorter, longer] = std::minmax(a.limbs, b.limbs);
+  if (is_short(bench, longer, shorter)) {
+    return bench.try_run(bench.tier(), {{a, b, extras.addend}, {out}}, [&](const Desk& desk) {
+      desk.kernels.multiply_short(desk.seats.target(out), desk.seats.limbs(a), desk.seats.limbs(b),
+                                  desk.seats.limbs(extras.addend));
+    });
+  }
+  if (bench.tier() == Tier::ram && out.items == 1 && longer / kLopsided >= shorter) return false;
+
+  const Word whole = longer + shorter;
+  const Word written = extras.addend.limbs != 0 ? out.limbs : std::min(out.limbs, whole);
+  std::optional<Shape> shape = Shape::holding(std::max(whole, written), shorter);
+  if (!shape) return false;
+  const Word unwrapped = std::max(written, whole - std::min(whole, extras.loose_limbs));
+  const Shape wrapping = Shape::wrapping(log_to_hold(unwrapped), shorter);
+  if (wrapping.limbs() >= unwrapped && wrapping.points() < shape->points()) shape = wrapping;
+  if (!convolve(bench, {*shape, out.low(written), a, b, factor, extras.addend})) return false;
+  sum(bench, out.above(written), {});
+  return true;
+}
+
+/// Frees what the planner should have, and places the product in what is left.
+void make_room_for_planner(Workbench& bench, const Slice& out, const Slice& a, const Slice& b) {
+  Vault& vault = bench.vault();
+  const Word ram_bytes = bench.runtime().ram().limit_bytes();
+  constexpr Word kPlanes = 7;
+  const Word ample_limbs = std::min(a.limbs + b.limbs, kLopsided * std::min(a.limbs, b.limbs));
+  const Word ample_bytes = kPlanes * kLimbBytes * ample_limbs + (Word{1} << 20) * bench.threads();
+  const Word wanted_bytes =
+      bench.tier() == Tier::gpu ? ram_bytes / 4 : std::min(ample_bytes, ram_bytes / 8 * 7);
+
+  vault.touch(*a.block);
+  vault.touch(*b.block);
+  vault.vacate(Tier::gpu, std::numeric_limits<Word>::max());
+  vault.place_low(*out.block, wanted_bytes);
+  vault.vacate(Tier::ram, wanted_bytes);
+}
+
+/// False, with nothing done, if it would take more scratch than the job allows itself.
+bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const Slice& b) {
+  engine::Runtime& runtime = bench.runtime();
+  make_room_for_planner(bench, out, a, b);
+  Pinned a_store(a);
+  Pinned b_store(b);
+  Pinned out_store(out);
+  const Word allowance = bench.home().scratch_allowance_bytes;
+  if (allowance != std::numeric_limits<Word>::max()) {
+    const Word wanted =
+        runtime.plan({a.limbs, b.limbs, a == b, a_store.tier(), b_store.tier(), out_store.tier()})
+            .planned.scratch;
+    // Past a point, smaller products would save too little.
+    const bool matters = wanted > allowance / 16;
+    if (matters && runtime.scratch().budget().used_bytes() + wanted > allowance) return false;
+  }
+  Vault::soil(*out.block);
+  runtime.compute(
+      out_store, {&a_store, a.limbs}, {a == b ? &a_store : &b_store, b.limbs},
+      [&](const Progress&) { bench.tick(); }, nullptr);
+  return true;
+}
+
+void multiply_elsewhere(Workbench& bench, const Slice& out, const Slice& a, const Slice& b) {
+  const Word whole = a.limbs + b.limbs;
+  if (bench.ask([&] { return multiply_by_plan(bench, out.low(whole), a, b); }) != 0) {
+    return sum(bench, out.above(whole), {});
+  }
+  const Slice& longer = a.limbs < b.limbs ? b : a;
+  const Slice& shorter = a.limbs < b.limbs ? a : b;
+  const Word half = longer.limbs / 2;
+  const Slice high = bench.allocate(std::min(whole, out.limbs) - half);
+  multiply(bench, high, longer.above(half), shorter);
+  multiply(bench, out, longer.low(half), shorter);
+  sum(bench, out.above(half), {sum(bench, out.limbs - half, {out.above(half), high})});
+}
+
+/// Congruent modulo 2^(64 * limbs) - 1, and no longer than that. `x` is at most twice as long.
+Slice fold(Workbench& bench, const Slice& x, Word limbs) {
+  if (x.limbs <= limbs) return x;
+  const Slice halves = sum(bench, limbs + 1, {x.low(limbs), x.above(limbs)});
+  return sum(bench, limbs, {halves.low(limbs), halves.above(limbs)});
+}
+
+/// The low limbs of a residual that its value modulo a wrapping shape leaves open.
+Word open_limbs(const Shape& shape, Word limbs) {
+  return std::max(limbs, shape.limbs() + kCarryLimbs) - shape.limbs() + 1;
+}
+
+std::optional<Shape> best_wrapping(const Workbench& bench, Word limbs, Word c_limbs, Word a_limbs,
+                                   Word b_limbs) {
+  const auto [shorter, longer] = std::minmax(a_limbs, b_limbs);
+  // The extra launches cost a GPU as much as this many points.
+  const Word overhead = bench.on_gpu() ? 200'000 : 1000;
+  Word least = std::min(a_limbs, limbs) + std::min(b_limbs, limbs);
+  std::optional<Shape> best;
+  for (unsigned log = std::max(log_to_hold(limbs) - 1, kLeastWrapLog);
+       log <= std::min(log_to_hold(limbs), kernels::kMaxLogLength); ++log) {
+    const Shape shape = Shape::wrapping(log, shorter);
+    const Word open = open_limbs(shape, limbs);
+    const Word cost = shape.points() + 2 * open + overhead;
+    const bool fits = 4 * shape.points() + 3 * limbs < bench.room_limbs();
+    if (cost < least && fits && open <= shape.limbs() && longer <= 2 * shape.limbs() &&
+        c_limbs <= 3 * shape.limbs()) {
+      least = cost;
+      best = shape;
+    }
+  }
+  return best;
+}
+
+/// With W = 2^(64 * L) - 1, the residual is (c folded) - (a * b wrapped) + t * W for some small
+/// t, at least -3, which the low limbs of a * b give away.
+bool wrapped_residual(Workbench& bench, const Shape& shape, const Slice& out, const Term& c,
+                      const Slice& a, const Factor& b) {
+  const Word length = shape.limbs();
+  if (b.folded.limbs != length) b.folded = fold(bench, b.value, length);
+  const Slice a_folded = a == b.value ? b.folded : fold(bench, a, length);
+  const Slice wrapped = bench.allocate(length + kCarryLimbs);
+  if (bench.ask([&] { return convolve(bench, {shape, wrapped, a_folded, b.folded, b}); }) == 0) {
+    return false;
+  }
+  bench.tick(static_cast<double>(length));
+
+  const Slice low = bench.allocate(open_limbs(shape, out.limbs));
+  multiply(bench, low, a, b.value);
+  const auto third = [&](Word index) { return c.window(index * length, length); };
+  const Slice t = sum(bench, low.limbs, {third(1), third(2), -Term(wrapped), low});
+  const Slice t_plus_3 = sum(bench, low.limbs, {t}, 3);
+  sum(bench, out,
+      {third(0), third(1), third(2), -Term(wrapped), Term(t) << 64 * length, -Term(t_plus_3)}, 3);
+  return true;
+}
+
+}  // namespace
+
+void multiply(Workbench& bench, const Slice& out, const Slice& a, const Factor& b,
+              const Extras& extras) {
+  const Slice x = a.low(out.limbs);
+  const Slice y = b.value.low(out.limbs);
+  if (x.limbs == 0 || y.limbs == 0 || out.items == 0) {
+    if (extras.addend != out) sum(bench, out, {extras.addend});
+    return;
+  }
+  if (bench.ask([&] { return multiply_resident(bench, out, x, y, b, extras); }) != 0) {
+    return bench.tick(static_cast<double>((x.limbs + y.limbs) * out.items));
+  }
+
+  if (out.items > 1) {
+    for (Word i = 0; i < out.items; ++i) {
+      multiply(bench, out.item(i), x.item(i), y.item(i),
+               {extras.addend.item(i), extras.loose_limbs});
+    }
+  } else if (extras.addend.limbs != 0) {
+    sum(bench, out, {sum(bench, out.limbs, {multiply(bench, x, y), extras.addend})});
+  } else {
+    multiply_elsewhere(bench, out, x, y);
+    bench.tick(static_cast<double>(x.limbs + y.limbs));
+  }
+}
+
+Slice multiply(Workbench& bench, const Slice& a, const Factor& b) {
+  Slice out = bench.allocate(a.limbs + b.value.limbs, a.items);
+  multiply(bench, out, a, b);
+  return out;
+}
+
+void residual(Workbench& bench, const Slice& out, const Term& c, const Slice& a, const Factor& b) {
+  const Word c_limbs = c.in.limbs + static_cast<Word>(-c.first_bit) / 64;
+  const auto shape = best_wrapping(bench, out.limbs, c_limbs, a.limbs, b.value.limbs);
+  if (shape && wrapped_residual(bench, *shape, out, c, a, b)) return;
+  const Slice product = bench.allocate(std::min(out.limbs, a.limbs + b.value.limbs));
+  multiply(bench, product, a, b);
+  sum(bench, out, {c, -Term(product)});
+}
+
+}  // namespace teralimb::integer

@@ -1,0 +1,116 @@
+#include "src/integer/transforms.hpp"
+
+#include <algorithm>
+
+#include "src/plan/layout.hpp"
+#include "src/product/resident.hpp"
+
+namespace teralimb::integer {
+namespace {
+
+using kernels::ceil_div;
+using kernels::kPrimes;
+using Kind = kernels::Factor::Kind;
+
+/// How the items go through the transform, and the working memory for that.
+struct Lots {
+  kernels::Matrix matrix;
+  Kind kind = Kind::fresh;
+  bool prime_by_prime = false;
+  unsigned threads = 1;
+
+  [[nodiscard]] Word plane_words() const { return coefficients(matrix) * matrix.items; }
+  [[nodiscard]] Word planes() const {
+    return kPrimes + (kind != Kind::fresh ? 0 : prime_by_prime ? 1 : kPrimes);
+  }
+  [[nodiscard]] Word words(plan::Processor processor) const {
+    return planes() * plane_words() + plan::workspace_words(processor, matrix, threads);
+  }
+};
+
+Lots choose_lots(const Workbench& bench, const Convolution& job, Word operand_bytes) {
+  const plan::Machine& machine = bench.machine();
+  const bool gpu = machine.processor == plan::Processor::gpu;
+  const Word limit_bytes = bench.vault().limit_bytes(bench.tier());
+  const Word free_words = (limit_bytes - std::min(limit_bytes, operand_bytes)) / kLimbBytes;
+  const Word points = job.shape.points();
+
+  Lots lots{plan::resident_matrix(job.shape.length, job.shape.bits, machine)};
+  if (!gpu) {
+    const Word each = plan::workspace_words(machine.processor, lots.matrix, 1);
+    lots.threads =
+        static_cast<unsigned>(std::clamp<Word>(free_words / 8 / each, 1, machine.threads));
+  }
+  // A transform that is kept must leave room for its like, or it would only be dropped.
+  const bool keeps = job.out.items > 1 ? job.b.items == 1 && 7 * points <= free_words
+                                       : job.factor.reused && 12 * points <= free_words;
+  lots.kind = job.a == job.b ? Kind::square : keeps ? Kind::transformed : Kind::fresh;
+
+  // As many points as fill a GPU, or stay in the threads' caches.
+  const Word ample_points = gpu ? Word{1} << 26 : Word{lots.threads} << 16;
+  const Word most =
+      std::clamp<Word>(std::min(ample_points, free_words / 16) / points, 1, job.out.items);
+  lots.matrix.items = ceil_div(job.out.items, ceil_div(job.out.items, most));
+  lots.prime_by_prime =
+      most == 1 && (!gpu || 10 * points > bench.vault().spare_bytes(bench.tier()) / kLimbBytes);
+  return lots;
+}
+
+}  // namespace
+
+std::optional<Shape> Shape::holding(Word limbs, Word shorter_limbs) {
+  const unsigned bits = plan::widest_bits(shorter_limbs);
+  const std::optional<plan::Length> length = plan::length_for(ceil_div(64 * limbs, bits));
+  return length ? std::optional(Shape{*length, bits}) : std::nullopt;
+}
+
+Shape Shape::wrapping(unsigned log, Word shorter_limbs) {
+  return {{log, 16}, plan::widest_bits(std::min(shorter_limbs, Word{1} << log))};
+}
+
+bool convolve(Workbench& bench, const Convolution& job) {
+  Needs needs{{job.a, job.b, job.addend}, {job.out}};
+  const Lots lots = choose_lots(bench, job, needs.bytes());
+  needs.workspace_words = lots.words(bench.machine().processor);
+
+  Factor::Spectrum& spectrum = job.factor.spectrum;
+  const kernels::Matrix one{lots.matrix.rows, lots.matrix.columns, lots.matrix.bits};
+  if (lots.kind != Kind::transformed || spectrum.of != job.b || spectrum.matrix != one) {
+    spectrum = {};
+  }
+  if (lots.kind == Kind::transformed) {
+    const Word words = kPrimes * coefficients(one);
+    if (!spectrum.planes.block)
+      spectrum = {{bench.vault().make_block(words, true), 0, words}, job.b, one};
+    needs.out.push_back(spectrum.planes);
+  }
+
+  const bool done = bench.try_run(bench.tier(), needs, [&](const Desk& desk) {
+    const Seating& seats = desk.seats;
+    Word* const planes = seats.workspace();
+    desk.transforms.bind(
+        {planes + lots.planes() * lots.plane_words(), lots.threads, desk.launch.stream});
+    product::Resident resident{&desk.transforms, lots.matrix, planes,
+                               planes + kPrimes * lots.plane_words(), lots.prime_by_prime};
+    if (lots.kind == Kind::transformed) {
+      resident.b_planes = seats.at(spectrum.planes);
+      if (spectrum.planes.block->writes == 0) resident.transform(seats.limbs(job.b));
+    }
+    for (Word first = 0; first < job.out.items; first += lots.matrix.items) {
+      const Word items = std::min(lots.matrix.items, job.out.items - first);
+      const auto lot = [&](const Slice& slice) { return seats.limbs(slice.pick(first, items)); };
+      kernels::Merge merge;
+      merge.out = seats.at(job.out.pick(first, items));
+      merge.limbs = std::min(job.out.limbs, job.shape.limbs());
+      merge.stride = job.out.stride;
+      merge.addend = lot(job.addend);
+      if (job.out.limbs > merge.limbs) merge.carries_out = merge.out + merge.limbs;
+      resident.matrix.items = items;
+      resident.multiply(lot(job.a), lot(job.b), lots.kind, merge);
+    }
+  });
+  if (!job.factor.reused) spectrum = {};
+  return done;
+}
+
+}  // namespace teralimb::integer
