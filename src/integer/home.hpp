@@ -44,6 +44,8 @@ struct Home final : engine::Tenant {
   Recorder* recorder = nullptr;
   bool in_step = false;
   Meter meter;
+  /// Of RAM and scratch, before the latest planned product, which starts the peaks afresh.
+  Usage peaks;
   /// A product that would take scratch past this is cut into smaller ones.
   Word scratch_allowance_bytes = std::numeric_limits<Word>::max();
 };

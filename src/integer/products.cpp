@@ -84,6 +84,9 @@ bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const 
     const bool matters = wanted > allowance / 16;
     if (matters && runtime.scratch().budget().used_bytes() + wanted > allowance) return false;
   }
+  Usage& peaks = bench.home().peaks;
+  peaks.memory = std::max(peaks.memory, runtime.ram().peak_bytes());
+  peaks.scratch = std::max(peaks.scratch, runtime.scratch().budget().peak_bytes());
   Vault::soil(*out.block);
   runtime.compute(
       out_store, {&a_store, a.limbs}, {a == b ? &a_store : &b_store, b.limbs},

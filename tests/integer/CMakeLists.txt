@@ -1,0 +1,1 @@
+teralimb_test(limbs_tests algorithms_test.cpp LIBRARIES teralimb test_support)

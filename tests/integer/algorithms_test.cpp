@@ -1,0 +1,117 @@
+#include <gtest/gtest.h>
+
+#include "src/integer/large.hpp"
+#include "src/integer/products.hpp"
+#include "src/integer/scans.hpp"
+#include "tests/integer/values.hpp"
+
+namespace teralimb::integer {
+namespace {
+
+using test::from_mpz;
+using test::same_value;
+using test::to_mpz;
+
+class Algorithms : public test::UnderBudgets {
+ protected:
+  /// Exactly so many limbs, and every other time with long runs and a top limb of 1.
+  mpz_class draw(Word limbs) {
+    const bool runs = random_() % 2 == 0;
+    test::Number number =
+        runs ? test::long_runs(limbs, random_) : test::random_limbs(limbs, random_);
+    number.back() = runs && random_() % 2 == 0 ? 1 : number.back() | 1;
+    return to_mpz(number);
+  }
+
+  /// Around the lengths at which products start to wrap, and one that a GPU wraps.
+  static std::vector<Word> sizes() {
+    std::vector<Word> all = {2049, 4093, 4094, 4096, 4099, 5000, 8190, 8193, 16384, 24000, 33001};
+    if (is_roomy_gpu()) all.insert(all.end(), {(1 << 19) - 5, 1 << 20, 1'300'000});
+    return all;
+  }
+
+  std::mt19937_64 random_{20261225};
+};
+
+TEST_P(Algorithms, ResidualsAreExactWhateverWraps) {
+  for (const Word limbs : sizes()) {
+    for (const Word short_limbs : {limbs / 3, limbs}) {
+      for (const mpz_class& difference :
+           {mpz_class(0), draw(limbs), mpz_class((mpz_class(1) << 64 * limbs) - 1)}) {
+        const mpz_class a = draw(short_limbs);
+        const mpz_class b = draw(limbs);
+        Calculation factors(limbs, 1, from_mpz(a), from_mpz(b));
+        Calculation c(limbs, 1, from_mpz(a * b + difference));
+        const Slice out = c.bench().allocate(limbs);
+        residual(c.bench(), out, c.a().slice, factors.a().slice, factors.b().slice);
+        ASSERT_TRUE(same_value(c.result(measure(c.bench(), out)), difference))
+            << short_limbs << " by " << limbs;
+      }
+    }
+  }
+}
+
+TEST_P(Algorithms, QuotientsAreRightAtBothEndsOfTheirRange) {
+  for (const Word limbs : sizes()) {
+    for (const Word quotient_limbs : {Word{1}, limbs / 2, limbs, 2 * limbs + 1}) {
+      const mpz_class b = draw(limbs);
+      const mpz_class q = draw(quotient_limbs);
+      const mpz_class r = random_() % 2 == 0 ? mpz_class(0) : mpz_class(b - 1);
+      const Division result = divide(from_mpz(q * b + r), from_mpz(b));
+      ASSERT_TRUE(same_value(result.quotient, q)) << quotient_limbs << " by " << limbs;
+      ASSERT_TRUE(same_value(result.remainder, r)) << quotient_limbs << " by " << limbs;
+    }
+  }
+}
+
+TEST_P(Algorithms, ShortDivisorsGiveGmpsQuotients) {
+  const mpz_class a = draw(40'000);
+  for (const Word limbs : {1, 2, 3, 64, 129, 700}) {
+    const mpz_class b = draw(limbs);
+    const Division result = divide(from_mpz(a), from_mpz(b));
+    ASSERT_TRUE(same_value(result.quotient, a / b)) << limbs;
+    ASSERT_TRUE(same_value(result.remainder, a % b)) << limbs;
+  }
+}
+
+TEST_P(Algorithms, RootsAreRightAtBothEndsOfTheirRange) {
+  for (const Word limbs : sizes()) {
+    for (const mpz_class& root : {draw(limbs), mpz_class((mpz_class(1) << 64 * limbs) - 1),
+                                  mpz_class(mpz_class(1) << 64 * limbs)}) {
+      for (const mpz_class& remainder : {mpz_class(0), mpz_class(2 * root)}) {
+        const Root result = sqrt_remainder(from_mpz(root * root + remainder));
+        ASSERT_TRUE(same_value(result.root, root)) << limbs;
+        ASSERT_TRUE(same_value(result.remainder, remainder)) << limbs;
+      }
+    }
+  }
+}
+
+TEST_P(Algorithms, DecimalDigitsSurviveLongRunsAtEveryCut) {
+  constexpr Word kLeafDigits = kernels::kLeafWords * kernels::kWordDigits;
+  std::vector<Word> lengths = {32 * kLeafDigits - 1, 32 * kLeafDigits + 1, 100'000,
+                               128 * kLeafDigits, 500'003};
+  if (is_roomy_gpu()) lengths.push_back(5'000'000);
+  for (const Word length : lengths) {
+    std::string runs = "1";
+    while (runs.size() < length) {
+      runs += std::string(random_() % (8 * kLeafDigits), random_() % 2 == 0 ? '9' : '0');
+      runs += static_cast<char>('0' + random_() % 10);
+    }
+    runs.resize(length);
+    for (const std::string& text : {runs, std::string(length, '9'), "1" + std::string(length, '0'),
+                                    "4" + std::string(length, '9'), draw(length / 19).get_str()}) {
+      const mpz_class value(text);
+      ASSERT_TRUE(from_mpz(value).to_string() == text) << length << ' ' << text.substr(0, 9);
+      ASSERT_TRUE(same_value(Integer(text), value)) << length << ' ' << text.substr(0, 9);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, Algorithms, testing::ValuesIn(test::cpu_budgets()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, Algorithms, testing::ValuesIn(test::gpu_budgets()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace teralimb::integer
