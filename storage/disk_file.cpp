@@ -48,6 +48,20 @@ std::uint64_t free_disk_bytes(const Descriptor& file, const std::string& name) {
   return std::uint64_t{status.f_bavail} * status.f_frsize;
 }
 
+void sync_file(const Descriptor& file, const std::string& name) {
+  while (fdatasync(file.number()) != 0) {
+    if (errno != EINTR) throw_file_error("write", name, errno);
+  }
+}
+
+void sync_folder(const std::filesystem::path& folder) {
+  // Not every folder can be read, and not every file system syncs folders.
+  const Descriptor readable(AT_FDCWD, folder.native(), O_RDONLY | O_DIRECTORY);
+  while (readable && fsync(readable.number()) != 0 && errno != EINVAL && errno != EOPNOTSUPP) {
+    if (errno != EINTR) throw_file_error("sync", folder.string(), errno);
+  }
+}
+
 std::string temporary_name() {
   std::random_device random;
   return ".teralimb-" + std::to_string(std::uint64_t{random()} << 32 | random());
@@ -158,6 +172,14 @@ void DiskFile::reserve(std::uint64_t bytes) {
     result = ftruncate(buffered_.number(), bytes);
   }
   if (result != 0) throw_file_error("reserve space for", name_, errno);
+}
+
+std::unique_ptr<DiskFile> open_disk_file(const std::filesystem::path& path, int flags,
+                                         Traffic& traffic) {
+  Descriptor buffered(AT_FDCWD, path.native(), O_RDWR | flags, 0600);
+  if (!buffered) throw_file_error((flags & O_CREAT) != 0 ? "create" : "open", path.string(), errno);
+  Descriptor direct(AT_FDCWD, buffered.proc_path(), O_RDWR | O_DIRECT);
+  return std::make_unique<DiskFile>(std::move(buffered), std::move(direct), path.string(), traffic);
 }
 
 }  // namespace teralimb::storage

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -45,6 +46,10 @@ class Descriptor {
 /// Bytes free on an open file's or folder's file system; the maximum if it keeps no count.
 std::uint64_t free_disk_bytes(const Descriptor& file, const std::string& name);
 
+/// Waits until a file's bytes and size, or a folder's entries, are on the disk.
+void sync_file(const Descriptor& file, const std::string& name);
+void sync_folder(const std::filesystem::path& folder);
+
 /// A hidden file name that no one else is likely to choose.
 std::string temporary_name();
 
@@ -70,6 +75,8 @@ class DiskFile {
   /// Grows it to `bytes`, with the space set aside where the file system can do that.
   void reserve(std::uint64_t bytes);
 
+  void sync() { sync_file(buffered_, name_); }
+
   [[nodiscard]] const Descriptor& descriptor() const { return buffered_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -85,5 +92,9 @@ class DiskFile {
   mutable std::atomic<bool> direct_works_;
   mutable std::atomic<std::uint64_t> last_buffered_read_end_ = 0;
 };
+
+/// Opens a file to read and write, with any more `flags`. A new one is private to its owner.
+std::unique_ptr<DiskFile> open_disk_file(const std::filesystem::path& path, int flags,
+                                         Traffic& traffic);
 
 }  // namespace teralimb::storage

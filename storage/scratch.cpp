@@ -1,7 +1,9 @@
 #include "storage/scratch.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +12,7 @@
 #include <string>
 
 #include "storage/disk_file.hpp"
+#include "storage/stripes.hpp"
 #include "storage/system.hpp"
 
 namespace teralimb::storage {
@@ -17,15 +20,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t kStripeBytes = 1 << 20;
 constexpr std::uint64_t kNoLimit = std::numeric_limits<std::uint64_t>::max();
 
-/// The part of a store of `bytes` that falls to one folder of `folders`.
-std::uint64_t share_bytes(std::uint64_t bytes, std::uint64_t folder, std::uint64_t folders) {
-  const std::uint64_t rest_bytes = bytes % (folders * kStripeBytes);
-  const std::uint64_t last_bytes = rest_bytes - std::min(rest_bytes, folder * kStripeBytes);
-  return bytes / (folders * kStripeBytes) * kStripeBytes + std::min(last_bytes, kStripeBytes);
-}
+/// A store counts what is asked of it, so its files count nothing.
+Traffic uncounted;
 
 std::string name_of(const fs::path& folder) { return "scratch " + folder.string(); }
 
@@ -41,15 +39,16 @@ Descriptor open_folder(const fs::path& folder) {
   throw_file_error("use", name, errno);
 }
 
-std::unique_ptr<DiskFile> create_nameless(const fs::path& folder, Traffic& traffic) {
+std::unique_ptr<DiskFile> create_nameless(const fs::path& folder, std::uint64_t bytes) {
   const Descriptor at = open_folder(folder);
   const std::string name = "a file in " + name_of(folder);
   NewFile file = create_in(at, 0600, name);
   if (!file.temporary_name.empty() && unlinkat(at.number(), file.temporary_name.c_str(), 0) != 0) {
     throw_file_error("unlink", name, errno);
   }
+  if (bytes < kLeastDirectBytes) file.direct = {};
   return std::make_unique<DiskFile>(std::move(file.buffered), std::move(file.direct), name,
-                                    traffic);
+                                    uncounted);
 }
 
 /// A file system, and the indices of the scratch folders on it.
@@ -80,50 +79,8 @@ std::vector<Disk> find_disks(const std::vector<fs::path>& folders) {
 std::uint64_t needed_bytes(const Disk& disk, std::uint64_t bytes, std::uint64_t folders) {
   std::uint64_t sum = 0;
   for (const std::uint64_t folder : disk.folders) sum += share_bytes(bytes, folder, folders);
-  return sum;
+  return sum + (disk.folders.front() == 0 ? checksum_table_bytes(bytes) : 0);
 }
-
-class StripedStore final : public Store {
- public:
-  StripedStore(Budget::Lease lease, std::vector<std::unique_ptr<DiskFile>> files,
-               std::uint64_t bytes)
-      : lease_(std::move(lease)), files_(std::move(files)), bytes_(bytes) {}
-
-  [[nodiscard]] Tier tier() const override { return Tier::file; }
-  [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
-
-  void read(std::uint64_t offset, std::span<std::byte> to) const override {
-    for_each_stripe(offset, to, [&](DiskFile& file, std::uint64_t at, auto stripe) {
-      file.read(at, stripe, to.size());
-    });
-  }
-
-  void write(std::uint64_t offset, std::span<const std::byte> from) override {
-    for_each_stripe(offset, from, [&](DiskFile& file, std::uint64_t at, auto stripe) {
-      file.write(at, stripe, from.size());
-    });
-  }
-
- private:
-  template <typename Byte, typename Visit>
-  void for_each_stripe(std::uint64_t offset, std::span<Byte> ram, const Visit& visit) const {
-    check_range(offset, ram.size());
-    while (!ram.empty()) {
-      const std::uint64_t stripe = offset / kStripeBytes;
-      const std::uint64_t within = offset % kStripeBytes;
-      const std::uint64_t part_bytes =
-          files_.size() == 1 ? ram.size() : std::min(ram.size(), kStripeBytes - within);
-      visit(*files_[stripe % files_.size()], stripe / files_.size() * kStripeBytes + within,
-            ram.first(part_bytes));
-      offset += part_bytes;
-      ram = ram.subspan(part_bytes);
-    }
-  }
-
-  Budget::Lease lease_;
-  std::vector<std::unique_ptr<DiskFile>> files_;
-  std::uint64_t bytes_;
-};
 
 }  // namespace
 
@@ -132,7 +89,7 @@ Scratch::Scratch(std::vector<fs::path> folders, Traffic& traffic)
       traffic_(&traffic),
       budget_("scratch", kNoLimit, ErrorCode::space) {
   // Permission bits do not tell whether a file can be made; making one does.
-  for (const fs::path& folder : folders_) create_nameless(folder, traffic);
+  for (const fs::path& folder : folders_) create_nameless(folder, 0);
 }
 
 std::uint64_t Scratch::free_bytes() const {
@@ -158,21 +115,45 @@ void Scratch::require(std::uint64_t bytes) const {
   for (const Disk& disk : find_disks(folders_)) {
     const std::uint64_t needed = needed_bytes(disk, bytes, folders_.size());
     if (needed <= disk.free_bytes) continue;
-    throw Error(ErrorCode::space,
-                name_of(folders_[disk.folders.front()]) + " has " + format_bytes(disk.free_bytes) +
-                    " free and this product needs " + format_bytes(needed) +
-                    (needed == bytes ? "" : " there") + "; add another --scratch");
+    throw Error(ErrorCode::space, name_of(folders_[disk.folders.front()]) + " has " +
+                                      format_bytes(disk.free_bytes) +
+                                      " free and this product needs " + format_bytes(needed) +
+                                      (disk.folders.size() == folders_.size() ? "" : " there") +
+                                      "; add another --scratch");
   }
 }
 
 std::unique_ptr<Store> Scratch::create(std::uint64_t bytes) {
+  if (make_way_) make_way_();
   require(bytes);
   std::vector<std::unique_ptr<DiskFile>> files;
-  for (std::uint64_t index = 0; index < folders_.size() && index * kStripeBytes < bytes; ++index) {
-    files.push_back(create_nameless(folders_[index], *traffic_));
-    files.back()->reserve(share_bytes(bytes, index, folders_.size()));
+  for (const StripeFile& file : stripe_files(bytes, folders_.size())) {
+    files.push_back(create_nameless(folders_[file.folder], file.bytes));
+    files.back()->reserve(file.bytes);
   }
-  return std::make_unique<StripedStore>(budget_.take(bytes), std::move(files), bytes);
+  return join_stripes(std::move(files), bytes, Neighbours::verify, *traffic_, budget_.take(bytes));
+}
+
+std::unique_ptr<Store> Scratch::create_named(std::uint64_t bytes, const NameIn& name_in) {
+  std::vector<std::unique_ptr<DiskFile>> files;
+  for (const StripeFile& file : stripe_files(bytes, folders_.size())) {
+    files.push_back(open_disk_file(name_in(folders_[file.folder]), O_CREAT | O_EXCL, uncounted));
+    files.back()->reserve(file.bytes);
+  }
+  return join_stripes(std::move(files), bytes, Neighbours::trust, *traffic_, budget_.take(bytes));
+}
+
+std::unique_ptr<Store> Scratch::reopen(std::uint64_t bytes, const std::vector<fs::path>& paths) {
+  std::vector<std::unique_ptr<DiskFile>> files;
+  files.reserve(paths.size());
+  for (const fs::path& path : paths) files.push_back(open_disk_file(path, 0, uncounted));
+  return join_stripes(std::move(files), bytes, Neighbours::trust, *traffic_, budget_.take(bytes));
+}
+
+bool is_in_ram(const fs::path& folder) {
+  struct statfs status {};
+  return statfs(folder.c_str(), &status) == 0 &&
+         (status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC);
 }
 
 }  // namespace teralimb::storage

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "storage/budget.hpp"
@@ -11,8 +13,7 @@
 
 namespace teralimb::storage {
 
-/// Makes scratch stores, striped evenly over its folders. Their files have no names, so none
-/// outlives the process however it ends.
+/// Makes scratch stores, with checksums, striped evenly over its folders.
 class Scratch {
  public:
   /// With no folders it has no space. Throws if one is not a folder that can be written.
@@ -24,8 +25,21 @@ class Scratch {
   /// Throws, naming the folder that is short, unless a store of `bytes` could be made now.
   void require(std::uint64_t bytes) const;
 
-  /// Reserves all its space at once.
+  /// Reserves all its space at once. Its files have no names, so none outlives the process however
+  /// it ends.
   [[nodiscard]] std::unique_ptr<Store> create(std::uint64_t bytes);
+
+  /// Has `create` call this first, so that files that are only nice to have can make way.
+  void on_create(std::function<void()> make_way) { make_way_ = std::move(make_way); }
+
+  /// Gives the path for a new file on a folder's disk.
+  using NameIn = std::function<std::filesystem::path(const std::filesystem::path& folder)>;
+
+  /// A store whose files stay until the caller removes them. It has `Neighbours::trust`.
+  [[nodiscard]] std::unique_ptr<Store> create_named(std::uint64_t bytes, const NameIn& name_in);
+  /// The same store again, from its paths in the order that they were given.
+  [[nodiscard]] std::unique_ptr<Store> reopen(std::uint64_t bytes,
+                                              const std::vector<std::filesystem::path>& paths);
 
   [[nodiscard]] const std::vector<std::filesystem::path>& folders() const { return folders_; }
   /// Counts the bytes in live stores, for their peak.
@@ -35,6 +49,10 @@ class Scratch {
   std::vector<std::filesystem::path> folders_;
   Traffic* traffic_;
   Budget budget_;
+  std::function<void()> make_way_;
 };
+
+/// Whether a folder's files take RAM, as on tmpfs.
+bool is_in_ram(const std::filesystem::path& folder);
 
 }  // namespace teralimb::storage

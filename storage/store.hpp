@@ -35,6 +35,18 @@ class Store {
   virtual void read(std::uint64_t offset, std::span<std::byte> to) const = 0;
   virtual void write(std::uint64_t offset, std::span<const std::byte> from) = 0;
 
+  /// Returns once what has been written would survive a loss of power, if it has a way to.
+  virtual void sync() {}
+
+  /// An open file that holds a store's bytes in order, from `offset` on.
+  struct InFile {
+    int descriptor = -1;
+    std::uint64_t offset = 0;
+  };
+
+  /// An output says where it is, so that a checkpoint can link to that file and need not copy it.
+  [[nodiscard]] virtual InFile in_file() const { return {}; }
+
  protected:
   /// Throws unless the range lies within `bytes()`.
   void check_range(std::uint64_t offset, std::uint64_t range_bytes) const;

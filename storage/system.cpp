@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "storage/limits.hpp"
+#include "storage/scratch.hpp"
 
 namespace teralimb::storage {
 
@@ -34,7 +35,7 @@ unsigned available_threads() {
 
 std::filesystem::path default_scratch_folder() {
   const char* chosen = std::getenv("TMPDIR");
-  if (chosen != nullptr && *chosen != '\0') return chosen;
+  if (chosen != nullptr && *chosen != '\0' && !is_in_ram(chosen)) return chosen;
   return access("/var/tmp/.", W_OK | X_OK) == 0 ? "/var/tmp" : "/tmp";
 }
 

@@ -13,7 +13,7 @@ std::uint64_t available_ram_bytes();
 /// CPUs that this process may keep busy, by its affinity and its cgroups' quota.
 unsigned available_threads();
 
-/// `TMPDIR` if it is set, else `/var/tmp` (which, unlike `/tmp`, is on a disk), else `/tmp`.
+/// `TMPDIR` if it is set and on a disk, else `/var/tmp` (which, unlike `/tmp`, is), else `/tmp`.
 std::filesystem::path default_scratch_folder();
 
 /// Such as "31 GiB" or "1.5 MiB".

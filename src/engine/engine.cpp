@@ -23,6 +23,7 @@ using engine::Span;
   }
   const engine::Borrowed stores(runtime.options(), location, product, a, b);
   const auto turn = runtime.take_turn();
+  runtime.make_room_for_product(limbs);
   runtime.compute(*stores.out(), {stores.a(), a.size()}, {stores.b(), b.size()},
                   runtime.options().progress, location.stream);
   engine::zero(*stores.out(), limbs * sizeof(std::uint64_t), product.subspan(limbs).size_bytes());

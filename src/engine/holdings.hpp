@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "src/engine/gpu_context.hpp"
 #include "src/plan/plan.hpp"
@@ -21,6 +22,10 @@ class Holdings {
   product::Workshop equip(const plan::Plan& plan, GpuContext* gpu);
 
   void release();
+
+  void use_cpu_kernels(std::unique_ptr<kernels::Kernels> kernels) {
+    cpu_kernels_ = std::move(kernels);
+  }
 
  private:
   struct Movers {

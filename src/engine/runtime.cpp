@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iostream>
+#include <new>
 #include <utility>
 
 #include "src/engine/tuning_files.hpp"
@@ -25,16 +27,16 @@ plan::Profile saved_profile(const Options& options) {
   return profile;
 }
 
-/// Kernels read whole limbs, so a store that ends short of them is staged like a file.
-Tier tier_of(const storage::Store& store, std::uint64_t limbs) {
-  return store.bytes() / sizeof(std::uint64_t) < limbs ? Tier::file : store.tier();
-}
-
-/// What a product by zero, which has no plan, reports.
-plan::Plan empty_plan() {
-  plan::Plan plan;
-  plan.processor = Processor::gmp;
-  return plan;
+/// Files on tmpfs would take RAM beside the budget, and the planner makes better use of that RAM
+/// within it.
+void drop_scratch_in_ram(Options& options) {
+  std::erase_if(options.scratch, [&](const std::filesystem::path& folder) {
+    if (!storage::is_in_ram(folder)) return false;
+    warn(options, "scratch " + folder.string() +
+                      " lies in RAM, so what would go there counts against --memory instead");
+    return true;
+  });
+  options.allow_scratch = !options.scratch.empty();
 }
 
 }  // namespace
@@ -46,17 +48,28 @@ Options with_defaults(Options options) {
   if (options.tuning_folder.empty()) options.tuning_folder = default_tuning_folder();
   if (!options.allow_scratch) {
     options.scratch.clear();
-  } else if (options.scratch.empty()) {
+  } else if (!options.scratch.empty()) {
+    drop_scratch_in_ram(options);
+  } else {
     // A folder that the user never named must not fail a product that needs none.
     try {
       storage::Traffic unused;
       options.scratch = storage::Scratch({storage::default_scratch_folder()}, unused).folders();
+      if (storage::is_in_ram(options.scratch.front())) options.scratch.clear();
     } catch (const Error&) {
-      options.allow_scratch = false;
+      options.scratch.clear();
     }
+    options.allow_scratch = !options.scratch.empty();
   }
   return options;
 }
+
+void warn(const Options& options, std::string_view message) {
+  if (options.warning) return options.warning(message);
+  std::cerr << "teralimb: warning: " << message << '\n';
+}
+
+void Runtime::warn(std::string_view message) const { engine::warn(options_, message); }
 
 std::uint64_t default_ram_bytes() { return storage::available_ram_bytes() / 4 * 3; }
 
@@ -75,7 +88,7 @@ Runtime::Runtime(const Options& options, const std::optional<plan::Profile>& pro
       scratch_(options_.scratch, traffic_),
       selector_(options_, profile ? *profile : saved_profile(options_), scratch_),
       holdings_(ram_),
-      last_plan_(empty_plan()) {}
+      last_plan_(plan::empty_plan()) {}
 
 Report Runtime::plan(const Sketch& sketch) {
   plan::Job job{sketch.a_limbs, sketch.b_limbs, sketch.square,
@@ -85,14 +98,16 @@ Report Runtime::plan(const Sketch& sketch) {
     std::swap(job.a_tier, job.b_tier);
   }
   if (job.b_limbs == 0) {
-    Report report = report_of(empty_plan());
+    Report report = report_of(plan::empty_plan());
     if (job.product_tier == Tier::file)
       report.planned.bytes_written = job.a_limbs * sizeof(std::uint64_t);
     return report;
   }
+  make_room_for_product(product_limbs(job));
   Reserved held = reserved();
   held.ram_bytes += sketch.reserved_ram_bytes;
   held.scratch_bytes = sketch.reserved_scratch_bytes;
+  held.has_scratch = journal_has_scratch();
   const plan::Plan& chosen = selector_.select(job, held);
   Report report = report_of(chosen);
   report.predicted_seconds += cold_seconds(chosen);
@@ -115,10 +130,6 @@ void Runtime::release_memory() {
   if (tenant_) tenant_->trim();
 }
 
-void Runtime::make_room(Tier tier, std::uint64_t bytes) {
-  if (tenant_) tenant_->vacate(tier, bytes);
-}
-
 Reserved Runtime::reserved() const {
   const GpuContext* gpu = selector_.gpu();
   return {ram_.used_bytes() - holdings_.ram_bytes(),
@@ -130,51 +141,24 @@ std::unique_ptr<storage::Store> Runtime::allocate(Processor processor, std::uint
   if (gpu != nullptr) gpu->kernels();
   storage::Budget& budget = gpu != nullptr ? gpu->budget() : ram_;
   if (budget.used_bytes() + bytes > budget.limit_bytes()) holdings_.release();
+  if (budget.used_bytes() + bytes > budget.limit_bytes())
+    make_room(gpu != nullptr ? Tier::gpu : Tier::ram, bytes);
   return gpu != nullptr ? storage::allocate_gpu(budget, bytes)
                         : storage::allocate_ram(budget, bytes);
 }
 
 Report Runtime::multiply(storage::Store& product, const Number& a, const Number& b,
                          const OnProgress& progress) {
+  make_room_for_product(a.limbs + b.limbs);
   compute(product, a, b, progress, nullptr);
   return last_report();
-}
-
-void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
-                      void* stream) {
-  stopwatch_.start("prepare");
-  const std::uint64_t read_before = traffic_.bytes_read;
-  const std::uint64_t written_before = traffic_.bytes_written;
-  last_usage_ = {};
-  if (a.limbs < b.limbs) std::swap(a, b);
-
-  if (b.limbs == 0) {
-    last_plan_ = empty_plan();
-    if (product.tier() == Tier::gpu) storage::finish_stream(stream);
-    zero(product, 0, a.limbs * sizeof(std::uint64_t));
-  } else {
-    const plan::Job job{a.limbs,
-                        b.limbs,
-                        a.store == b.store && a.limbs == b.limbs,
-                        tier_of(*a.store, a.limbs),
-                        tier_of(*b.store, b.limbs),
-                        tier_of(product, a.limbs + b.limbs)};
-    last_plan_ = selector_.select(job, reserved());
-    const product::Numbers numbers{a.store, b.store, &product};
-    carry_out([&](const product::Workshop& shop) { product::multiply(last_plan_, shop, numbers); },
-              product.tier() == Tier::gpu, progress, stream);
-  }
-
-  last_usage_.bytes_read = traffic_.bytes_read - read_before;
-  last_usage_.bytes_written = traffic_.bytes_written - written_before;
-  stopwatch_.stop();
-  if (progress) progress({"done", 1});
 }
 
 void Runtime::run(const product::Batch& batch, void* stream, std::optional<Processor> processor) {
   if (batch.job.items == 0) return;
   stopwatch_.start("prepare");
   last_usage_ = {};
+  make_room_for(batch.job);
   last_plan_ = selector_.select(batch.job, reserved(), processor);
   carry_out([&](const product::Workshop& shop) { product::run_batch(last_plan_, shop, batch); },
             batch.job.tier == Tier::gpu, options_.progress, stream);
@@ -182,13 +166,14 @@ void Runtime::run(const product::Batch& batch, void* stream, std::optional<Proce
 }
 
 void Runtime::carry_out(const std::function<void(const product::Workshop&)>& work, bool data_on_gpu,
-                        const OnProgress& progress, void* stream) {
+                        const OnProgress& progress, void* stream) try {
   const plan::Plan& plan = last_plan_;
   GpuContext* gpu = plan.processor == Processor::gpu ? selector_.gpu() : nullptr;
   std::optional<storage::OnFirstGpu> scope;
   if (gpu != nullptr) scope.emplace();
   last_cold_seconds_ = cold_seconds(plan);
   product::Workshop shop = holdings_.equip(plan, gpu);
+  if (plan.threads > 1 && !has_threads_) require_threads();
   ram_.reset_peak();
   scratch_.budget().reset_peak();
   shop.stream = stream;
@@ -200,6 +185,7 @@ void Runtime::carry_out(const std::function<void(const product::Workshop&)>& wor
     stopwatch_.enter(phase);
     if (progress) progress({phase, fraction});
   };
+  shop.warn = [this](std::string_view message) { warn(message); };
 
   if (gpu != nullptr && plan.moves) {
     // The movers' streams know nothing of the caller's.
@@ -212,6 +198,8 @@ void Runtime::carry_out(const std::function<void(const product::Workshop&)>& wor
   last_usage_.memory = ram_.peak_bytes();
   last_usage_.scratch = scratch_.budget().peak_bytes();
   if (gpu != nullptr) last_usage_.gpu_memory = gpu->budget().used_bytes();
+} catch (const std::bad_alloc&) {
+  throw Error(ErrorCode::memory, "the system is out of memory; lower --memory");
 }
 
 Report Runtime::report_of(const plan::Plan& plan) const {

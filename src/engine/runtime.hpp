@@ -4,6 +4,9 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string_view>
+#include <utility>
 
 #include "src/engine/holdings.hpp"
 #include "src/engine/selector.hpp"
@@ -15,6 +18,10 @@
 #include "storage/scratch.hpp"
 #include "storage/store.hpp"
 #include "teralimb/engine.hpp"
+
+namespace teralimb::journal {
+class Journal;
+}
 
 namespace teralimb::engine {
 
@@ -49,7 +56,8 @@ class Runtime {
   static Runtime& of(Engine& engine) { return *engine.runtime_; }
   static std::shared_ptr<Runtime> share(Engine& engine) { return engine.runtime_; }
 
-  /// These two need no turn.
+  /// These three need no turn.
+  void warn(std::string_view message) const;
   [[nodiscard]] const Options& options() const { return options_; }
   /// For `a_limbs >= b_limbs`. GMP's scratch follows the shorter operand, so for these products it
   /// is too small to count against a budget.
@@ -74,6 +82,21 @@ class Runtime {
   void release_holdings() { holdings_.release(); }
   /// Frees `bytes` of the budget of RAM or of the GPU, as far as moving `Integer`s can.
   void make_room(storage::Tier tier, std::uint64_t bytes);
+  /// Makes room for a product of so many limbs to be planned well. `compute` alone does not.
+  void make_room_for_product(std::uint64_t limbs) {
+    if (tenant_) make_working_room(limbs * kWorkingBytesPerLimb, 0);
+  }
+
+  /// Null outside a `ResumableJob`.
+  [[nodiscard]] journal::Journal* journal() const { return journal_; }
+  void use_journal(journal::Journal* journal);
+
+  /// Throws unless the system lets the compute threads start. OpenMP would end the process.
+  void require_threads();
+  /// For tests, which put faults in them.
+  void use_cpu_kernels(std::unique_ptr<kernels::Kernels> kernels) {
+    holdings_.use_cpu_kernels(std::move(kernels));
+  }
 
   /// Null until an `Integer` needs one.
   [[nodiscard]] std::unique_ptr<Tenant>& tenant() { return tenant_; }
@@ -89,7 +112,8 @@ class Runtime {
   Report multiply(storage::Store& product, const Number& a, const Number& b,
                   const OnProgress& progress);
 
-  /// The same without the report, and after the work queued on `stream`.
+  /// The same without the report, and after the work queued on `stream`. A product that fails its
+  /// check, or finds its scratch damaged, is computed once more.
   void compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
                void* stream);
 
@@ -97,9 +121,11 @@ class Runtime {
   void run(const product::Batch& batch, void* stream,
            std::optional<plan::Processor> processor = {});
   [[nodiscard]] bool can_run(const plan::BatchJob& job) {
+    make_room_for(job);
     return selector_.can_run(job, reserved());
   }
   [[nodiscard]] plan::Processor processor_for(const plan::BatchJob& job) {
+    make_room_for(job);
     return selector_.select(job, reserved()).processor;
   }
 
@@ -110,6 +136,20 @@ class Runtime {
   [[nodiscard]] Report last_report() const;
 
  private:
+  /// Six planes and the staging, for each limb of a product in memory.
+  static constexpr std::uint64_t kWorkingBytesPerLimb = 80;
+
+  /// Frees `wanted_bytes` of each budget, up to a fair share of it, and at least `needed_bytes`.
+  void make_working_room(std::uint64_t wanted_bytes, std::uint64_t needed_bytes);
+  void make_room_for(const plan::BatchJob& job);
+
+  /// One try at a product, which keeps checkpoints if `is_kept`.
+  void attempt(const plan::Job& job, const product::Numbers& numbers, bool is_kept,
+               const OnProgress& progress, void* stream);
+  /// The plan of the product in the journal. None, and it is forgotten, if that cannot go on.
+  std::optional<plan::Plan> resumed_plan(const plan::Job& job);
+  [[nodiscard]] bool journal_has_scratch() const;
+
   /// What callers hold now.
   [[nodiscard]] Reserved reserved() const;
   /// What a plan takes beyond its own time, the first time that it runs.
@@ -127,12 +167,17 @@ class Runtime {
   Selector selector_;
   Holdings holdings_;
   std::unique_ptr<Tenant> tenant_;
+  journal::Journal* journal_ = nullptr;
+  bool has_threads_ = false;
 
   plan::Plan last_plan_;
   double last_cold_seconds_ = 0;
   Usage last_usage_;
   Stopwatch stopwatch_;
 };
+
+/// Tells `options.warning`, or else standard error.
+void warn(const Options& options, std::string_view message);
 
 /// Fills in every default but that of `gpu_memory`. Throws if CUDA is asked for and not there.
 Options with_defaults(Options options);

@@ -39,6 +39,17 @@ const Plan& Selector::select(const plan::Job& job, const Reserved& reserved) {
   return latest_;
 }
 
+Plan Selector::resume(const Plan& begun, const plan::Job& job, const Reserved& reserved) {
+  // Stored residues are the same from every back end, so a GPU that has gone stops nothing.
+  const bool on_gpu = begun.processor == Processor::gpu && options_.backend != Backend::cpu &&
+                      start_gpu(options_.backend == Backend::cuda);
+  Machine on = machine(on_gpu ? Processor::gpu : Processor::cpu, reserved);
+  on.scratch = true;
+  const plan::Planner planner = [&](const Machine& any) { return plan::resume(begun, job, any); };
+  if (const std::optional<Plan> plan = planner(on)) return *plan;
+  refuse(planner, on, reserved, " to go on from the checkpoint, or empty its folder");
+}
+
 Plan Selector::select(const plan::BatchJob& job, const Reserved& reserved,
                       std::optional<Processor> processor) {
   const plan::Planner planner = [&](const Machine& on) { return plan::choose(job, on); };
@@ -72,6 +83,7 @@ Machine Selector::machine(Processor processor, const Reserved& reserved) const {
   Machine on = plan::machine_of(profile_, processor, options_.threads);
   on.ram_bytes = options_.memory - std::min(options_.memory, reserved.ram_bytes);
   on.scratch = options_.allow_scratch;
+  on.restartable = !options_.checkpoint.empty();
   if (processor == Processor::gpu) on.gpu_bytes = gpu_->budget().limit_bytes() - reserved.gpu_bytes;
   return on;
 }
@@ -120,7 +132,7 @@ Plan Selector::choose(const plan::Job& job, const Reserved& reserved) {
   auto [on, best] = compare(planner, on_gpu, reserved);
   if (!best)
     refuse(planner, on, reserved, automatic ? "" : ", or let the planner choose the strategy");
-  if (best->usage.scratch == 0) return *best;
+  if (best->usage.scratch == 0 || reserved.has_scratch) return *best;
   const std::uint64_t needed = best->usage.scratch + reserved.scratch_bytes;
   if (automatic && needed > scratch_.free_bytes()) {
     // Doing without is quadratic. Where that is far slower, the user had better hear of it.

@@ -16,6 +16,8 @@ struct Reserved {
   std::uint64_t ram_bytes = 0;
   std::uint64_t gpu_bytes = 0;
   std::uint64_t scratch_bytes = 0;
+  /// Whether a checkpoint holds the product's scratch space, which then need not be free.
+  bool has_scratch = false;
 
   bool operator==(const Reserved&) const = default;
 };
@@ -29,7 +31,10 @@ class Selector {
   /// Throws, with the remedy, if no plan fits. The plan lasts until the next call.
   const plan::Plan& select(const plan::Job& job, const Reserved& reserved);
 
-  /// The same for a batch, on `processor` if one is given.
+  /// The plan that goes on with one that was begun. Throws, with the remedy, if it does not fit.
+  plan::Plan resume(const plan::Plan& begun, const plan::Job& job, const Reserved& reserved);
+
+  /// The same as `select` for a batch, on `processor` if one is given.
   plan::Plan select(const plan::BatchJob& job, const Reserved& reserved,
                     std::optional<plan::Processor> processor = {});
   bool can_run(const plan::BatchJob& job, const Reserved& reserved);

@@ -4,12 +4,12 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <iostream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
 
 #include "kernels/cpu/cpu_kernels.hpp"
+#include "src/engine/runtime.hpp"
 #include "storage/file.hpp"
 #include "storage/gpu.hpp"
 #include "teralimb/error.hpp"
@@ -174,11 +174,7 @@ std::optional<Profile> load_tuning(const Options& options) {
   } catch (const std::exception& reason) {
     const std::string warning = "ignoring the tuning file " + path.string() + ": " + reason.what() +
                                 "; run `teralimb tune` again";
-    if (options.warning) {
-      options.warning(warning);
-    } else {
-      std::cerr << "teralimb: warning: " << warning << '\n';
-    }
+    warn(options, warning);
     return std::nullopt;
   }
 }

@@ -12,7 +12,18 @@ Word round_block(Word limbs) {
   return limbs < 64 * kPageLimbs ? limbs : limbs / kPageLimbs * kPageLimbs;
 }
 
-/// Spends the RAM that a priced plan leaves on blocks that it would read from a file again.
+void offer_blocks(Best& best, Plan plan, const Machine& machine, Word a_limbs, Word b_limbs) {
+  for (const bool prime_by_prime : {false, true}) {
+    plan.blocks = {a_limbs, b_limbs, 0, 0, prime_by_prime};
+    if (prime_by_prime && reuses_b(plan)) return;
+    price(plan, machine);
+    add_cache(plan, machine);
+    best.offer(plan);
+  }
+}
+
+}  // namespace
+
 void add_cache(Plan& plan, const Machine& machine) {
   if (b_blocks(plan) == 1 || plan.usage.memory >= machine.ram_bytes) return;
   const Job& job = plan.job;
@@ -25,18 +36,6 @@ void add_cache(Plan& plan, const Machine& machine) {
   if (job.a_tier == Tier::file) plan.blocks.a_cached = std::min(room, a_blocks(plan));
   price(plan, machine);
 }
-
-void offer_blocks(Best& best, Plan plan, const Machine& machine, Word a_limbs, Word b_limbs) {
-  for (const bool prime_by_prime : {false, true}) {
-    plan.blocks = {a_limbs, b_limbs, 0, 0, prime_by_prime};
-    if (prime_by_prime && reuses_b(plan)) return;
-    price(plan, machine);
-    add_cache(plan, machine);
-    best.offer(plan);
-  }
-}
-
-}  // namespace
 
 std::optional<Plan> best_in_memory(const Job& job, const Machine& machine) {
   const std::optional<kernels::Matrix> matrix = resident_matrix(job, machine);

@@ -39,4 +39,10 @@ std::optional<Plan> best_blocks(const Job& job, const Machine& machine);
 /// With its residues in `tier`.
 std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier tier);
 
+/// A two-pass plan with the batches that suit another machine. It may still not fit.
+std::optional<Plan> resize_batches(Plan plan, const Machine& machine);
+
+/// Spends the RAM that a priced plan leaves on blocks that it would read from a file again.
+void add_cache(Plan& plan, const Machine& machine);
+
 }  // namespace teralimb::plan

@@ -100,9 +100,26 @@ Word innermost_length(const Plan& plan) {
   return length;
 }
 
-Word residue_store_bytes(const Plan& plan) {
-  return operands(plan.job) * kPrimes * packed_bytes(coefficients(plan.matrix));
+ResidueLayout residue_layout(const Plan& plan) {
+  const TwoPass& shape = plan.two_pass;
+  const Word row_bytes = packed_bytes(plan.matrix.columns);
+  const Word rows = kPrimes * plan.matrix.rows;
+  ResidueLayout layout;
+  if (shape.restartable) {
+    if (!shape.nests.empty() && !shape.nests_in_ram && !plan.job.square) {
+      layout.work_row = 0;
+      layout.products = storage::round_up_to_pages(row_bytes);
+    }
+    // Once there is a checkpoint, another is forced each time that the lead is used up.
+    layout.lead_rows = kernels::ceil_div(rows, 8);
+    const Word margin_rows = kernels::ceil_div(storage::kPageBytes, row_bytes);
+    layout.operands = layout.products + (layout.lead_rows + margin_rows) * row_bytes;
+  }
+  layout.bytes = layout.operands + operands(plan.job) * rows * row_bytes;
+  return layout;
 }
+
+Word residue_store_bytes(const Plan& plan) { return residue_layout(plan).bytes; }
 
 Word nest_store_bytes(const Plan& plan) {
   return plan.two_pass.nests_in_ram ? operands(plan.job) * packed_bytes(plan.matrix.columns) : 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "src/plan/plan.hpp"
 
 // Where a plan's buffers lie in its arena. The planner sizes the arena with these functions and
@@ -55,6 +57,22 @@ Word innermost_length(const Plan& plan);
 constexpr Word packed_bytes(Word residues) {
   return kernels::packed_words(residues) * sizeof(Word);
 }
+
+/// Where the rows lie in a two-pass plan's store of residues: those of all three primes in turn.
+///
+/// The rows' products replace the first operand's. In a restartable plan they start some rows
+/// earlier, so each lands on a row that was used up a while before.
+struct ResidueLayout {
+  /// A row to transform the second operand's in, if nests on disk may not destroy it.
+  std::optional<Word> work_row;
+  Word products = 0;
+  Word operands = 0;
+  /// Product row r shares no page with the operand's rows from r + 1 - `lead_rows` on.
+  Word lead_rows = 0;
+  Word bytes = 0;
+};
+
+ResidueLayout residue_layout(const Plan& plan);
 
 /// The stores of a two-pass plan: all the residues, the copy of one row for its nests, and the RAM
 /// in which the carries between rows are settled.

@@ -62,6 +62,8 @@ struct Machine {
   Word ram_bytes = 0;
   Word gpu_bytes = 0;
   bool scratch = true;
+  /// Whether the job keeps checkpoints.
+  bool restartable = false;
   unsigned threads = 1;
   Speed speed;
   RamLink ram;

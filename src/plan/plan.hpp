@@ -64,6 +64,8 @@ struct TwoPass {
   bool nests_in_ram = false;
   /// Of the innermost rows.
   Word batch_rows = 0;
+  /// No batch overwrites its own input, so any can be run again after a crash.
+  bool restartable = false;
 
   bool operator==(const TwoPass&) const = default;
 };
@@ -88,6 +90,13 @@ struct Plan {
 
   bool operator==(const Plan&) const = default;
 };
+
+/// What a product by zero, which has no plan, reports.
+inline Plan empty_plan() {
+  Plan plan;
+  plan.processor = Processor::gmp;
+  return plan;
+}
 
 constexpr Word product_limbs(const Job& job) { return job.a_limbs + job.b_limbs; }
 constexpr Word operands(const Job& job) { return job.square ? 1 : 2; }

@@ -74,6 +74,19 @@ std::optional<Plan> choose(const Job& job, const Machine& machine, Strategy stra
   return best.plan();
 }
 
+std::optional<Plan> resume(const Plan& begun, const Job& job, const Machine& machine) {
+  std::optional<Plan> plan = outline(job, machine, begun.strategy, begun.matrix);
+  plan->blocks = {begun.blocks.a_limbs, begun.blocks.b_limbs, 0, 0, begun.blocks.prime_by_prime};
+  plan->two_pass = begun.two_pass;
+  price(*plan, machine);
+  if (begun.strategy != Strategy::two_pass) {
+    add_cache(*plan, machine);
+  } else if (!fits(*plan, machine)) {
+    plan = resize_batches(*plan, machine);
+  }
+  return plan && fits(*plan, machine) ? plan : std::nullopt;
+}
+
 std::optional<Word> smallest_budget(const Planner& planner, Machine machine,
                                     Word Machine::*budget) {
   const auto enough = [&](Word bytes) {

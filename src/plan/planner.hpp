@@ -14,6 +14,10 @@ inline constexpr Word kMaxLimbs = Word{1} << 52;
 /// The fastest plan of that strategy within the machine's budgets, if there is one.
 std::optional<Plan> choose(const Job& job, const Machine& machine, Strategy strategy);
 
+/// The plan that goes on with `begun`'s stored state, for the same numbers in any tiers. It keeps
+/// the matrix and the blocks, and gives up cache or narrows batches if it has to.
+std::optional<Plan> resume(const Plan& begun, const Job& job, const Machine& machine);
+
 using Planner = std::function<std::optional<Plan>(const Machine&)>;
 
 /// The smallest value of one budget, such as `&Machine::ram_bytes`, for which `planner` finds a

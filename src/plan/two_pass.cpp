@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "src/plan/candidates.hpp"
 #include "src/plan/layout.hpp"
@@ -58,7 +59,9 @@ class Batches {
         return false;
       }
     }
-    const Word most = std::clamp<Word>(kAmpleRowPoints / columns, 1, ceil_div(rows, 4));
+    // Two batches are in flight, and they have to stay within a restartable plan's lead.
+    const Word least_batches = shape.restartable && shape.nests.empty() ? 16 : 4;
+    const Word most = std::clamp<Word>(kAmpleRowPoints / columns, 1, ceil_div(rows, least_batches));
     shape.batch_rows = largest(1, most, 1, [&](Word count) {
       shape.batch_rows = count;
       return rows_layout(plan_).bytes <= room_bytes_;
@@ -108,6 +111,13 @@ std::optional<Plan> nested(Plan plan, const Machine& machine, unsigned levels, u
 
 }  // namespace
 
+std::optional<Plan> resize_batches(Plan plan, const Machine& machine) {
+  const std::vector<Nest> nests = std::exchange(plan.two_pass.nests, {});
+  unsigned levels = 0;
+  for (const Nest& nest : nests) levels += nest.levels;
+  return nested(std::move(plan), machine, levels, static_cast<unsigned>(nests.size()));
+}
+
 std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier tier) {
   const unsigned bits = widest_bits(job.b_limbs);
   const Word min_columns =
@@ -125,6 +135,7 @@ std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier t
     Plan plan = outline(job, machine, Strategy::two_pass,
                         {Word{length->sixteenths} << (log_rows - 4), Word{1} << log_columns, bits});
     plan.two_pass.tier = tier;
+    plan.two_pass.restartable = machine.restartable && tier == Tier::file;
     const std::optional<Plan> flat = nested(plan, machine, 0, 0);
     best_flat.offer(flat);
     if (flat) continue;

@@ -4,6 +4,7 @@
 
 #include "src/product/pipeline.hpp"
 #include "src/product/stored_matrix.hpp"
+#include "teralimb/error.hpp"
 
 namespace teralimb::product {
 
@@ -52,11 +53,19 @@ void run_batch(const plan::Plan& plan, const Workshop& shop, const Batch& batch)
         };
         kernels::Matrix matrix = plan.matrix;
         matrix.items = items(lot);
-        batch.compute({*shop.kernels,
+        const Lot work{*shop.kernels,
                        matrix,
                        {input(0), input(1)},
                        place(batch.out, job.out_words, lot, layout.out[lot % 2]),
-                       job.planes == 0 ? nullptr : shop.at(layout.planes)});
+                       job.planes == 0 ? nullptr : shop.at(layout.planes)};
+        try {
+          batch.compute(work);
+        } catch (const Error& error) {
+          if (error.code() != ErrorCode::wrong_result || job.in_place) throw;
+          if (shop.warn)
+            shop.warn("a batch of products failed its residue check; computing it again");
+          batch.compute(work);
+        }
         shop.kernels->finish();
       },
       [&](Word lot, Transfer& transfer) {

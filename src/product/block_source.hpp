@@ -52,6 +52,11 @@ class BlockStage {
   /// Waits for the block last prefetched.
   kernels::Limbs take(Word block);
 
+  /// Waits for a block that was prefetched and is not wanted after all.
+  void forget() {
+    for (Slot& slot : slots_) slot.load.wait();
+  }
+
  private:
   static constexpr Word kNone = ~Word{0};
 

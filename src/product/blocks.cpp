@@ -1,10 +1,14 @@
+#include <gmp.h>
+
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "src/plan/layout.hpp"
 #include "src/product/block_source.hpp"
 #include "src/product/check.hpp"
+#include "src/product/keeper.hpp"
 #include "src/product/resident.hpp"
 #include "src/product/strategies.hpp"
 
@@ -21,6 +25,23 @@ struct Pair {
 
   [[nodiscard]] Word diagonal() const { return a + b; }
 };
+
+/// A pair that takes longer than this reports progress from within.
+constexpr double kLongPairSeconds = 0.25;
+
+/// Adds to a number the least that makes its lowest limb `limb`.
+void raise_lowest_limb(const storage::View& number, Word limb) {
+  std::array<Word, 512> piece{};
+  Word carry = 1;
+  for (Word at = 0; at < number.run_bytes && carry != 0; at += sizeof piece) {
+    const auto limbs =
+        std::span(piece).first(std::min(sizeof piece, number.run_bytes - at) / sizeof(Word));
+    number.store->read(number.offset + at, std::as_writable_bytes(limbs));
+    if (at == 0) carry = limb - piece[0];
+    carry = mpn_add_1(piece.data(), piece.data(), static_cast<mp_size_t>(limbs.size()), carry);
+    number.store->write(number.offset + at, std::as_bytes(limbs));
+  }
+}
 
 /// Sums the block products diagonal by diagonal. Once a diagonal is summed its low block of limbs
 /// is final, so the product leaves in order and is written once.
@@ -45,29 +66,107 @@ class BlockProduct {
 
   void run() {
     shop_.kernels->bind({shop_.at(layout_.workspace), plan_.threads, shop_.stream});
-    const auto pairs = static_cast<double>(block_pairs(plan_));
-    double done = 0;
-    shop_.progress("read", 0);
-    prefetch({});
-    for (std::optional<Pair> pair = Pair{}; pair; ++done) {
-      const std::optional<Pair> next = after(*pair);
-      const Limbs a = a_.take(pair->a);
-      const Limbs b = is_square(*pair) ? a : b_.take(pair->b);
-      shop_.progress("multiply", done / pairs);
-      accumulate(*pair, a, b, next);
-      const bool ends_diagonal = !next || next->diagonal() != pair->diagonal();
-      const Limbs finished = ends_diagonal ? finished_limbs(pair->diagonal(), !next) : Limbs{};
-      gather_residues(*pair, a, b, finished);
-      if (ends_diagonal) save(pair->diagonal(), finished.limbs);
-      pair = next;
+    if (plan_.processor == plan::Processor::cpu && plan_.seconds > kLongPairSeconds * pairs()) {
+      resident_.tick = [this](double share) { advance("multiply", share); };
     }
+    advance("read", 0);
+    const Word first = shop_.keeper == nullptr ? 0 : resume(shop_.keeper->start());
+    sum_diagonals(first, a_blocks(plan_) + b_blocks(plan_) - 1, Purpose::product);
     check_product(a_residue_.value(), (plan_.job.square ? a_residue_ : b_residue_).value(),
                   product_residue_.value());
-    if (!direct(plan_.job.product_tier)) shop_.progress("write", 1 - 0.5 / (pairs + 1));
+    if (!direct(plan_.job.product_tier))
+      shop_.progress("write", std::max(told_, 1 - 0.5 / (pairs() + 1)));
     for (storage::Mover::Transfer& transfer : saves_) transfer.wait();
   }
 
  private:
+  enum class Purpose {
+    product,
+    /// Only the upper part of the last sum is wanted. Nothing is saved or counted.
+    upper_part,
+  };
+
+  /// Goes on from the sum of the diagonal before `first`, if that has been made.
+  void sum_diagonals(Word first, Word end, Purpose purpose) {
+    prefetch(first_on(first));
+    for (std::optional<Pair> pair = first_on(first); pair && pair->diagonal() < end;) {
+      const Word diagonal = pair->diagonal();
+      const std::optional<Pair> next = after(*pair);
+      const Limbs a = a_.take(pair->a);
+      const Limbs b = is_square(*pair) ? a : b_.take(pair->b);
+      advance("multiply", 0);
+      accumulate(*pair, a, b, next);
+      if (purpose == Purpose::upper_part) {
+        shop_.kernels->finish();
+      } else {
+        const bool ends_diagonal = !next || next->diagonal() != diagonal;
+        const Limbs finished = ends_diagonal ? finished_limbs(diagonal, !next) : Limbs{};
+        gather_residues(*pair, a, b, finished);
+        if (ends_diagonal) save(diagonal, finished.limbs);
+        if (shop_.keeper != nullptr) keep(diagonal, ends_diagonal && next);
+        ++pairs_done_;
+      }
+      pair = next;
+    }
+  }
+
+  /// A diagonal's end is reported a pair later, so that saving it overlaps that pair.
+  void keep(Word diagonal, bool has_ended) {
+    if (ended_) {
+      saves_[(ended_->done - 1) % 2].wait();
+      shop_.keeper->reached(*std::exchange(ended_, std::nullopt));
+    }
+    if (!has_ended) return;
+    Word lowest_upper_limb = 0;
+    const storage::View upper = upper_part(diagonal);
+    upper.store->read(upper.offset, std::as_writable_bytes(std::span(&lowest_upper_limb, 1)));
+    ended_ = {.done = diagonal + 1,
+              .residues = {a_residue_.value(), b_residue_.value(), product_residue_.value()},
+              .run_limbs = first_limb(diagonal + 1),
+              .row_limbs = product_limbs(plan_.job),
+              .carries = {lowest_upper_limb}};
+  }
+
+  /// Returns the diagonal to go on with.
+  ///
+  /// A checkpoint leaves out the upper part of the last sum, which is as long as a block. Summing
+  /// again the diagonals that reach into it gives it all but a small carry from those before, and
+  /// its lowest limb, which the checkpoint has, shows what that carry is.
+  Word resume(const Position& start) {
+    if (start.done == 0) return 0;
+    for (Pair pair; pair.diagonal() < start.done; pair = after(pair).value()) ++pairs_done_;
+    const Word reach = kernels::ceil_div(plan_.blocks.b_limbs, plan_.blocks.a_limbs);
+    first_diagonal_ = start.done - std::min(start.done, reach);
+    sum_diagonals(first_diagonal_, start.done, Purpose::upper_part);
+    raise_lowest_limb(upper_part(start.done - 1), start.carries.at(0));
+    if (!shop_.keeper->restore_product()) {
+      a_.forget();
+      b_.forget();
+      return first_diagonal_ = pairs_done_ = 0;
+    }
+    a_residue_ = Residue(start.residues[0]);
+    b_residue_ = Residue(start.residues[1]);
+    product_residue_ = Residue(start.residues[2]);
+    return start.done;
+  }
+
+  /// What a diagonal's sum passes on to the next.
+  [[nodiscard]] storage::View upper_part(Word diagonal) const {
+    const Word skipped_bytes = plan_.blocks.a_limbs * sizeof(Word);
+    const Word bytes = sum(diagonal).limbs * sizeof(Word) - skipped_bytes;
+    if (direct(plan_.job.product_tier))
+      return {product_, first_limb(diagonal + 1) * sizeof(Word), bytes};
+    return {shop_.arena, layout_.sum[diagonal % 2] + skipped_bytes, bytes};
+  }
+
+  [[nodiscard]] double pairs() const { return static_cast<double>(block_pairs(plan_)); }
+
+  /// `share` is of the pair in hand.
+  void advance(std::string_view phase, double share) {
+    told_ = std::max(told_, (static_cast<double>(pairs_done_) + share) / pairs());
+    shop_.progress(phase, told_);
+  }
+
   [[nodiscard]] bool direct(storage::Tier tier) const { return tier == home(plan_.processor); }
   [[nodiscard]] bool is_square(Pair pair) const { return plan_.job.square && pair.a == pair.b; }
 
@@ -85,11 +184,8 @@ class BlockProduct {
   }
 
   void prefetch(Pair pair) {
-    for (Word block = std::max<Word>(pair.diagonal(), 1) - 1; block <= pair.diagonal() + 1;
-         ++block) {
-      a_source_.read_ahead(block);
-      b_source_.read_ahead(block);
-    }
+    a_source_.read_ahead(pair.diagonal() + 1);
+    b_source_.read_ahead(pair.diagonal() + 1);
     a_.prefetch(pair.a);
     if (!is_square(pair)) b_.prefetch(pair.b);
   }
@@ -115,14 +211,14 @@ class BlockProduct {
     merge.multiplier = plan_.job.square && !is_square(pair) ? 2 : 1;
     if (pair.a != first_on(diagonal).a) {
       merge.addend = sum(diagonal);
-    } else if (diagonal > 0) {
+    } else if (diagonal > first_diagonal_) {
       const Limbs before = sum(diagonal - 1);
       merge.addend = {before.data + plan_.blocks.a_limbs, before.limbs - plan_.blocks.a_limbs};
     }
     if (next) prefetch(*next);
     saves_[diagonal % 2].wait();
 
-    if (reuses_b(plan_) && diagonal == 0) resident_.transform(b);
+    if (reuses_b(plan_) && diagonal == first_diagonal_) resident_.transform(b);
     const Kind kind = reuses_b(plan_) ? Kind::transformed : Kind::fresh;
     resident_.multiply(a, b, is_square(pair) ? Kind::square : kind, merge);
   }
@@ -159,6 +255,11 @@ class BlockProduct {
   Residue a_residue_;
   Residue b_residue_;
   Residue product_residue_;
+  /// The one that starts from nothing.
+  Word first_diagonal_ = 0;
+  Word pairs_done_ = 0;
+  double told_ = 0;
+  std::optional<Position> ended_;
 };
 
 }  // namespace

@@ -10,6 +10,9 @@ class Residue {
  public:
   using Word = kernels::Word;
 
+  Residue() = default;
+  explicit Residue(Word value) : value_(value) {}
+
   /// Adds a piece, given by its own residue, that starts at limb `first_limb`.
   void add(Word piece, Word first_limb = 0) {
     value_ = kernels::check_multiply_add(piece, kernels::limb_weight(first_limb), value_) %

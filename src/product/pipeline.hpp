@@ -25,4 +25,7 @@ void pipeline(kernels::Word batches, const Load& load, const Compute& compute, c
   for (storage::Mover::Transfer& transfer : saves) transfer.wait();
 }
 
+/// The batches that are surely saved when `batch` is computed.
+constexpr kernels::Word saved_batches(kernels::Word batch) { return batch == 0 ? 0 : batch - 1; }
+
 }  // namespace teralimb::product

@@ -13,6 +13,8 @@ namespace teralimb::product {
 
 using kernels::Word;
 
+class Keeper;
+
 /// All that a plan is carried out with.
 struct Workshop {
   /// Null for GMP.
@@ -28,6 +30,10 @@ struct Workshop {
   std::function<std::unique_ptr<storage::Store>(storage::Tier, Word bytes)> allocate;
   /// Told before each batch which phase it belongs to and how much of the product is done.
   std::function<void(std::string_view phase, double fraction)> progress;
+  /// Told of a fault before the work is done again.
+  std::function<void(std::string_view)> warn = {};
+  /// Null unless the product is to be restartable.
+  Keeper* keeper = nullptr;
 
   [[nodiscard]] Word* at(Word offset) const {
     return reinterpret_cast<Word*>(arena->address() + offset);

@@ -9,35 +9,39 @@ namespace teralimb::product {
 using Transfer = storage::Mover::Transfer;
 
 StoredRows::StoredRows(const plan::Plan& plan, const Workshop& shop, storage::Store* nest_store,
-                       unsigned prime, std::function<void(Word)> advance)
+                       unsigned prime, std::function<void(Word)> advance,
+                       std::function<void(Word, Word)> before_rows)
     : plan_(plan),
       shop_(shop),
       nest_store_(nest_store),
       prime_(prime),
-      advance_(std::move(advance)) {}
+      advance_(std::move(advance)),
+      before_rows_(std::move(before_rows)) {}
 
 kernels::Rows StoredRows::rows_at(Word* data, Word count, Word length, Word first_block) const {
   return {{data, 0, prime_, 1}, count, length, first_block, first_block + count};
 }
 
-void StoredRows::convolve(const PackedMatrix& a, const PackedMatrix& b, Word first_block,
+void StoredRows::convolve(const Matrices& rows, Word first_row, Word first_block,
                           std::size_t depth) const {
-  if (depth == plan_.two_pass.nests.size()) return convolve_in_memory(a, b, first_block);
+  if (depth == plan_.two_pass.nests.size()) return convolve_in_memory(rows, first_row, first_block);
   const plan::Nest& nest = plan_.two_pass.nests[depth];
-  for (Word row = 0; row < a.rows; ++row) {
-    const PackedMatrix a_row = a.fold(row, nest.levels);
-    const PackedMatrix b_row = b.fold(row, nest.levels);
-    PackedMatrix a_work = a_row;
-    PackedMatrix b_work = b_row;
+  for (Word row = first_row; row < rows.a.rows; ++row) {
+    if (depth == 0) before_rows_(row, row + 1);
+    const PackedMatrix b_row = rows.b.fold(row, nest.levels);
+    const PackedMatrix product_row = rows.products.fold(row, nest.levels);
+    PackedMatrix a_work = product_row;
+    PackedMatrix b_work =
+        rows.work_row.store != nullptr ? rows.work_row.fold(0, nest.levels) : b_row;
     if (depth == 0 && nest_store_ != nullptr) {
-      a_work = {nest_store_, 0, a_row.rows, a_row.columns};
+      a_work = {nest_store_, 0, b_row.rows, b_row.columns};
       b_work = a_work.part(a_work.rows, a_work.rows);
     }
     const Word block = first_block + row;
-    transform_columns(a_row, a_work, block, nest, false);
+    transform_columns(rows.a.fold(row, nest.levels), a_work, block, nest, false);
     if (!plan_.job.square) transform_columns(b_row, b_work, block, nest, false);
-    convolve(a_work, b_work, block << nest.levels, depth + 1);
-    transform_columns(a_work, a_row, block, nest, true);
+    convolve({a_work, b_work, a_work}, 0, block << nest.levels, depth + 1);
+    transform_columns(a_work, product_row, block, nest, true);
   }
 }
 
@@ -71,37 +75,40 @@ void StoredRows::transform_columns(const PackedMatrix& from, const PackedMatrix&
       });
 }
 
-void StoredRows::convolve_in_memory(const PackedMatrix& a, const PackedMatrix& b,
-                                    Word first_block) const {
+void StoredRows::convolve_in_memory(const Matrices& rows, Word first_row, Word first_block) const {
+  const PackedMatrix& a = rows.a;
   using Kind = kernels::Factor::Kind;
   const plan::SweepLayout layout = plan::rows_layout(plan_);
   const Word batch_rows = plan_.two_pass.batch_rows;
   const bool square = plan_.job.square;
-  const auto count = [&](Word batch) { return std::min(batch_rows, a.rows - batch * batch_rows); };
+  const auto start = [&](Word batch) { return first_row + batch * batch_rows; };
+  const auto count = [&](Word batch) { return std::min(batch_rows, a.rows - start(batch)); };
   const auto view = [&](const PackedMatrix& matrix, Word batch) {
-    return matrix.part(batch * batch_rows, count(batch)).view({0, matrix.columns});
+    return matrix.part(start(batch), count(batch)).view({0, matrix.columns});
   };
   pipeline(
-      kernels::ceil_div(a.rows, batch_rows),
+      kernels::ceil_div(a.rows - first_row, batch_rows),
       [&](Word batch, Transfer& transfer) {
         const Word a_bytes = plan::packed_bytes(count(batch) * a.columns);
         gather(shop_, view(a, batch), layout.in[batch % 2], transfer);
-        if (!square) gather(shop_, view(b, batch), layout.in[batch % 2] + a_bytes, transfer);
+        if (!square) gather(shop_, view(rows.b, batch), layout.in[batch % 2] + a_bytes, transfer);
       },
       [&](Word batch) {
         const Word points = count(batch) * a.columns;
+        if (plan_.two_pass.nests.empty())
+          before_rows_(start(saved_batches(batch)), start(batch) + count(batch));
         advance_(points);
         Word* plane = shop_.at(layout.planes);
         kernels::Kernels& kernels = *shop_.kernels;
         kernels.unpack(shop_.at(layout.in[batch % 2]), operands(plan_.job) * points, prime_, plane);
         kernels.convolve_rows(
-            rows_at(plane, count(batch), a.columns, first_block + batch * batch_rows),
+            rows_at(plane, count(batch), a.columns, first_block + start(batch)),
             {square ? Kind::square : Kind::fresh, {plane + points, 0, prime_, 1}});
         kernels.pack(plane, points, prime_, shop_.at(layout.out[batch % 2]));
         kernels.finish();
       },
       [&](Word batch, Transfer& transfer) {
-        scatter(shop_, layout.out[batch % 2], view(a, batch), transfer);
+        scatter(shop_, layout.out[batch % 2], view(rows.products, batch), transfer);
       });
 }
 

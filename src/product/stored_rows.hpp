@@ -10,17 +10,28 @@ namespace teralimb::product {
 /// with three sweeps of its own.
 class StoredRows {
  public:
-  /// `advance` is told of each batch of innermost rows, by its number of points.
+  /// `advance` is told of each batch of innermost rows, by its number of points. `before_rows` is
+  /// told how many of the outermost rows' products are written, and where the next batch ends.
   StoredRows(const plan::Plan& plan, const Workshop& shop, storage::Store* nest_store,
-             unsigned prime, std::function<void(Word points)> advance);
+             unsigned prime, std::function<void(Word points)> advance,
+             std::function<void(Word done, Word end)> before_rows);
 
-  /// Replaces the rows of `a` by their products with those of `b`, which a square ignores.
-  void convolve(const PackedMatrix& a, const PackedMatrix& b) const { convolve(a, b, 0, 0); }
+  struct Matrices {
+    PackedMatrix a;
+    /// A square ignores it.
+    PackedMatrix b;
+    /// It may be `a`.
+    PackedMatrix products;
+    /// If it has a store, a row that is written in place of those of `b`.
+    PackedMatrix work_row = {};
+  };
+
+  /// Multiplies the rows from `first_row` on.
+  void convolve(const Matrices& rows, Word first_row) const { convolve(rows, first_row, 0, 0); }
 
  private:
-  void convolve(const PackedMatrix& a, const PackedMatrix& b, Word first_block,
-                std::size_t depth) const;
-  void convolve_in_memory(const PackedMatrix& a, const PackedMatrix& b, Word first_block) const;
+  void convolve(const Matrices& rows, Word first_row, Word first_block, std::size_t depth) const;
+  void convolve_in_memory(const Matrices& rows, Word first_row, Word first_block) const;
   void transform_columns(const PackedMatrix& from, const PackedMatrix& to, Word block,
                          const plan::Nest& nest, bool inverse) const;
   [[nodiscard]] kernels::Rows rows_at(Word* data, Word count, Word length, Word first_block) const;
@@ -30,6 +41,7 @@ class StoredRows {
   storage::Store* nest_store_;
   unsigned prime_;
   std::function<void(Word)> advance_;
+  std::function<void(Word, Word)> before_rows_;
 };
 
 }  // namespace teralimb::product

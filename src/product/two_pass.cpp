@@ -5,6 +5,7 @@
 
 #include "src/plan/length.hpp"
 #include "src/product/check.hpp"
+#include "src/product/keeper.hpp"
 #include "src/product/pipeline.hpp"
 #include "src/product/stored_rows.hpp"
 #include "src/product/strategies.hpp"
@@ -26,7 +27,10 @@ class TwoPassProduct {
         shop_(shop),
         kernels_(*shop.kernels),
         numbers_(numbers),
-        residues_(shop.allocate(plan.two_pass.tier, residue_store_bytes(plan))),
+        layout_(plan::residue_layout(plan)),
+        own_residues_(shop.keeper != nullptr ? nullptr
+                                             : shop.allocate(plan.two_pass.tier, layout_.bytes)),
+        residues_(own_residues_ ? own_residues_.get() : &shop.keeper->residues()),
         nest_store_(plan.two_pass.nests_in_ram
                         ? shop.allocate(storage::Tier::ram, nest_store_bytes(plan))
                         : nullptr),
@@ -34,20 +38,73 @@ class TwoPassProduct {
 
   void run() {
     kernels_.bind({shop_.at(plan::split_layout(plan_).workspace), plan_.threads, shop_.stream});
-    const Word a = forward_columns(numbers_.a, plan_.job.a_limbs, 0);
-    const Word b = plan_.job.square ? a : forward_columns(numbers_.b, plan_.job.b_limbs, 1);
+    if (shop_.keeper != nullptr) resume(shop_.keeper->start());
+    forward_columns(numbers_.a, plan_.job.a_limbs, 0);
+    if (!plan_.job.square) forward_columns(numbers_.b, plan_.job.b_limbs, 1);
     convolve_rows();
-    Residue product = inverse_columns();
-    settle_carries(product);
-    check_product(a, b, product.value());
+    inverse_columns();
+    settle_carries(sums_[kProduct]);
+    check_product(sums_[0].value(), sums_[plan_.job.square ? 0 : 1].value(),
+                  sums_[kProduct].value());
     advance("release scratch", 0);
   }
 
  private:
-  /// Returns the operand's residue.
-  Word forward_columns(storage::Store* number, Word limbs, Word operand) {
+  /// The first two sweeps are the operands' columns.
+  static constexpr Word kRowSweep = 2;
+  static constexpr Word kInverseSweep = 3;
+  /// Its place in `sums_`, after the operands'.
+  static constexpr Word kProduct = 2;
+
+  void resume(const Position& start) {
+    start_ = start;
+    if (start.run_limbs != 0 && !shop_.keeper->restore_product())
+      start_.done = start_.residues[kProduct] = 0;
+    for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] = Residue(start_.residues[i]);
+  }
+
+  /// Skips what of a sweep was done before, out of `units` columns or rows that stand for
+  /// `unit_bytes` of progress each. Returns how many that is.
+  Word skip(Word sweep, Word units, Word unit_bytes) {
+    const Word done = sweep == start_.sweep ? start_.done : sweep < start_.sweep ? units : 0;
+    bytes_done_ += done * unit_bytes;
+    return done;
+  }
+
+  /// Starts a sweep over the columns, unless it is done.
+  bool begin_columns(Word sweep) {
+    first_column_ = skip(sweep, matrix_.columns, kColumnBytes * matrix_.rows);
+    return first_column_ != matrix_.columns;
+  }
+
+  [[nodiscard]] Position position(Word sweep, Word done) const {
+    return {sweep, done, {sums_[0].value(), sums_[1].value(), sums_[kProduct].value()}};
+  }
+
+  /// Reports the columns that are saved, just before `batch` is computed.
+  void keep_columns(Word sweep, Word batch) {
+    if (shop_.keeper == nullptr) return;
+    Position& now = before_batch_[batch % 2] = position(sweep, range(batch).first);
+    if (sweep == kInverseSweep && now.done != 0) {
+      now.run_limbs = now.done / 64 * matrix_.bits;
+      now.row_limbs = matrix_.columns / 64 * matrix_.bits;
+      now.carries.resize(matrix_.rows * kCarryLimbs);
+      shop_.arena->read(plan::merge_layout(plan_).carries[batch % 2],
+                        std::as_writable_bytes(std::span(now.carries)));
+    }
+    shop_.keeper->reached(before_batch_[saved_batches(batch) % 2]);
+  }
+
+  /// The rows before `done` are saved, and those before `end` are about to be.
+  void keep_rows(Word done, Word end) {
+    if (shop_.keeper == nullptr) return;
+    shop_.keeper->reached(position(kRowSweep, done));
+    if (end > layout_.lead_rows) shop_.keeper->leave_behind({kRowSweep, end - layout_.lead_rows});
+  }
+
+  void forward_columns(storage::Store* number, Word limbs, Word operand) {
+    if (!begin_columns(operand)) return;
     const plan::SweepLayout layout = plan::split_layout(plan_);
-    Residue residue;
     pipeline(
         batches(),
         [&](Word batch, Transfer& transfer) {
@@ -60,13 +117,14 @@ class TwoPassProduct {
           const Word points = coefficients(matrix);
           const Word* in = shop_.at(layout.in[batch % 2]);
           Word* planes = shop_.at(layout.planes);
+          keep_columns(operand, batch);
           advance("forward columns", kColumnBytes * points);
           kernels_.split_columns({in, limbs_in(limbs, batch).limbs()}, matrix, {planes, points});
           for (unsigned prime = 0; prime < kPrimes; ++prime) {
             kernels_.pack(planes + prime * points, points, prime,
                           shop_.at(layout.out[batch % 2] + prime * plan::packed_bytes(points)));
           }
-          gather_residue(residue, in, limbs_in(limbs, batch));
+          gather_residue(sums_[operand], in, limbs_in(limbs, batch));
         },
         [&](Word batch, Transfer& transfer) {
           const Word bytes = plan::packed_bytes(coefficients(matrix_of(batch)));
@@ -75,29 +133,36 @@ class TwoPassProduct {
                     stored(operand, prime).view(range(batch)), transfer);
           }
         });
-    return residue.value();
   }
 
   void convolve_rows() {
-    for (unsigned prime = 0; prime < kPrimes; ++prime) {
-      const StoredRows rows(plan_, shop_, nest_store_.get(), prime,
-                            [&](Word points) { advance("convolve rows", row_bytes() * points); });
-      rows.convolve(stored(0, prime), stored(1, prime));
+    const Word done = skip(kRowSweep, kPrimes * matrix_.rows, row_bytes() * matrix_.columns);
+    PackedMatrix work_row;
+    if (layout_.work_row) work_row = {residues_, *layout_.work_row, 1, matrix_.columns};
+    for (auto prime = static_cast<unsigned>(done / matrix_.rows); prime < kPrimes; ++prime) {
+      const Word before = prime * matrix_.rows;
+      const StoredRows rows(
+          plan_, shop_, nest_store_.get(), prime,
+          [&](Word points) { advance("convolve rows", row_bytes() * points); },
+          [&](Word saved, Word end) { keep_rows(before + saved, before + end); });
+      rows.convolve({stored(0, prime), stored(1, prime), products(prime), work_row},
+                    done - std::min(done, before));
     }
   }
 
-  /// Batches go left to right with a carry for each row, and leave the last ones in RAM. Returns
-  /// the residue of the limbs written.
-  Residue inverse_columns() {
+  /// Batches go left to right with a carry for each row, and leave the last ones in RAM.
+  void inverse_columns() {
+    begin_columns(kInverseSweep);
     const plan::SweepLayout layout = plan::merge_layout(plan_);
     const Word limbs = product_limbs(plan_.job);
-    Residue residue;
+    if (first_column_ != 0)
+      shop_.arena->write(layout.carries[0], std::as_bytes(std::span(start_.carries)));
     pipeline(
         batches(),
         [&](Word batch, Transfer& transfer) {
           const Word bytes = plan::packed_bytes(coefficients(matrix_of(batch)));
           for (unsigned prime = 0; prime < kPrimes; ++prime) {
-            gather(shop_, stored(0, prime).view(range(batch)), layout.in[batch % 2] + prime * bytes,
+            gather(shop_, products(prime).view(range(batch)), layout.in[batch % 2] + prime * bytes,
                    transfer);
           }
         },
@@ -105,6 +170,7 @@ class TwoPassProduct {
           const kernels::Matrix matrix = matrix_of(batch);
           const Word points = coefficients(matrix);
           Word* planes = shop_.at(layout.planes);
+          keep_columns(kInverseSweep, batch);
           advance("inverse columns", kColumnBytes * points);
           for (unsigned prime = 0; prime < kPrimes; ++prime) {
             kernels_.unpack(shop_.at(layout.in[batch % 2] + prime * plan::packed_bytes(points)),
@@ -115,10 +181,11 @@ class TwoPassProduct {
           merge.segment_coefficients = matrix.columns;
           merge.out = shop_.at(layout.out[batch % 2]);
           merge.limbs = merge.stride = limbs_in(limbs, batch).run_limbs;
-          merge.carries_in = batch == 0 ? nullptr : shop_.at(layout.carries[batch % 2]);
+          merge.carries_in =
+              range(batch).first == 0 ? nullptr : shop_.at(layout.carries[batch % 2]);
           merge.carries_out = shop_.at(layout.carries[(batch + 1) % 2]);
           kernels_.merge_columns({planes, points}, matrix, merge);
-          gather_residue(residue, merge.out, limbs_in(limbs, batch));
+          gather_residue(sums_[kProduct], merge.out, limbs_in(limbs, batch));
         },
         [&](Word batch, Transfer& transfer) {
           limbs_in(limbs, batch)
@@ -128,7 +195,6 @@ class TwoPassProduct {
         });
     shop_.saves->copy({shop_.arena, layout.carries[batches() % 2], carries_bytes()},
                       {settle_store_.get(), 0, carries_bytes()});
-    return residue;
   }
 
   /// Adds each row's carry to the head of the next, reading on only while it ripples.
@@ -189,10 +255,12 @@ class TwoPassProduct {
   }
 
   [[nodiscard]] Word batches() const {
-    return kernels::ceil_div(matrix_.columns, plan_.two_pass.batch_columns);
+    return kernels::ceil_div(matrix_.columns - first_column_, plan_.two_pass.batch_columns);
   }
   [[nodiscard]] Columns range(Word batch) const {
-    return Columns::batch(batch, plan_.two_pass.batch_columns, matrix_.columns);
+    const Columns of_rest =
+        Columns::batch(batch, plan_.two_pass.batch_columns, matrix_.columns - first_column_);
+    return {first_column_ + of_rest.first, of_rest.count};
   }
   [[nodiscard]] kernels::Matrix matrix_of(Word batch) const {
     return {matrix_.rows, range(batch).count, matrix_.bits};
@@ -201,8 +269,12 @@ class TwoPassProduct {
     return {limbs, matrix_, range(batch)};
   }
   [[nodiscard]] PackedMatrix stored(Word operand, unsigned prime) const {
-    const PackedMatrix all{residues_.get(), 0, 0, matrix_.columns};
+    const PackedMatrix all{residues_, layout_.operands, 0, matrix_.columns};
     return all.part((operand * kPrimes + prime) * matrix_.rows, matrix_.rows);
+  }
+  [[nodiscard]] PackedMatrix products(unsigned prime) const {
+    const PackedMatrix all{residues_, layout_.products, 0, matrix_.columns};
+    return all.part(prime * matrix_.rows, matrix_.rows);
   }
   [[nodiscard]] Word carries_bytes() const { return matrix_.rows * kCarryLimbs * sizeof(Word); }
 
@@ -211,10 +283,18 @@ class TwoPassProduct {
   const Workshop& shop_;
   kernels::Kernels& kernels_;
   Numbers numbers_;
-  std::unique_ptr<storage::Store> residues_;
+  plan::ResidueLayout layout_;
+  std::unique_ptr<storage::Store> own_residues_;
+  storage::Store* residues_;
   std::unique_ptr<storage::Store> nest_store_;
   std::unique_ptr<storage::Store> settle_store_;
   std::vector<Word> run_residues_;
+  /// For the check: the operands and the product, as far as they have been read or written.
+  std::array<Residue, 3> sums_;
+  Position start_;
+  std::array<Position, 2> before_batch_;
+  /// Where the batches of the sweep in hand start.
+  Word first_column_ = 0;
   Word bytes_done_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <random>
 
+#include "storage/checksums.hpp"
 #include "storage/memory.hpp"
 #include "tests/storage/helpers.hpp"
 #include "tests/storage/system_calls.hpp"
@@ -48,7 +49,8 @@ TEST_F(ScratchSpace, BehavesLikeAnArrayOverAnyNumberOfFolders) {
 TEST_F(ScratchSpace, ReservesItsBytesEvenlyAndCountsThem) {
   Scratch scratch({a.path(), b.path(), c.path()}, traffic);
   auto store = scratch.create(7 * kMiB + 10);
-  EXPECT_EQ(calls.reserved_bytes, (std::vector{3 * kMiB, 2 * kMiB + 10, 2 * kMiB}));
+  const std::uint64_t rest_bytes = kPageBytes + checksum_table_bytes(7 * kMiB + 10);
+  EXPECT_EQ(calls.reserved_bytes, (std::vector{3 * kMiB, 2 * kMiB + rest_bytes, 2 * kMiB}));
   store->write(kMiB - 50, Bytes(100));
   EXPECT_EQ(traffic.bytes_written, 100U);
   store.reset();
@@ -69,7 +71,7 @@ TEST_F(ScratchSpace, ItsFilesHaveNoNames) {
 }
 
 TEST_F(ScratchSpace, FoldersOnOneDiskShareItsSpace) {
-  calls.free_bytes = 31 * kGiB;
+  calls.free_bytes = 31 * kGiB + checksum_table_bytes(31 * kGiB);
   Scratch scratch({a.path(), b.path()}, traffic);
   EXPECT_EQ(scratch.free_bytes(), 31 * kGiB);
   EXPECT_NO_THROW(scratch.require(31 * kGiB));

@@ -1,0 +1,108 @@
+#include "storage/stripes.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace teralimb::storage {
+namespace {
+
+constexpr std::uint64_t kStripeBytes = 1 << 20;
+
+/// A file system makes buffered writes wait for the direct ones in flight to the same file, so a
+/// table shares a file with the pages only where that saves more than it costs.
+bool has_table_apart(std::uint64_t bytes) { return bytes >= 16 << 20; }
+
+std::uint64_t striped_bytes(std::uint64_t bytes) {
+  return round_up_to_pages(bytes) + (has_table_apart(bytes) ? 0 : checksum_table_bytes(bytes));
+}
+
+class StripedStore final : public Store {
+ public:
+  StripedStore(Budget::Lease lease, std::vector<std::unique_ptr<DiskFile>> files,
+               std::uint64_t bytes)
+      : lease_(std::move(lease)), files_(std::move(files)), bytes_(bytes) {}
+
+  [[nodiscard]] Tier tier() const override { return Tier::file; }
+  [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
+
+  void read(std::uint64_t offset, std::span<std::byte> to) const override {
+    for_each_stripe(offset, to, [&](DiskFile& file, std::uint64_t at, auto stripe) {
+      file.read(at, stripe, to.size());
+    });
+  }
+
+  void write(std::uint64_t offset, std::span<const std::byte> from) override {
+    for_each_stripe(offset, from, [&](DiskFile& file, std::uint64_t at, auto stripe) {
+      file.write(at, stripe, from.size());
+    });
+  }
+
+  void sync() override {
+    for (const auto& file : files_) file->sync();
+  }
+
+  [[nodiscard]] const std::string& name_at(std::uint64_t offset) const {
+    return files_[offset / kStripeBytes % files_.size()]->name();
+  }
+
+ private:
+  template <typename Byte, typename Visit>
+  void for_each_stripe(std::uint64_t offset, std::span<Byte> ram, const Visit& visit) const {
+    check_range(offset, ram.size());
+    while (!ram.empty()) {
+      const std::uint64_t stripe = offset / kStripeBytes;
+      const std::uint64_t within = offset % kStripeBytes;
+      const std::uint64_t part_bytes =
+          files_.size() == 1 ? ram.size() : std::min(ram.size(), kStripeBytes - within);
+      visit(*files_[stripe % files_.size()], stripe / files_.size() * kStripeBytes + within,
+            ram.first(part_bytes));
+      offset += part_bytes;
+      ram = ram.subspan(part_bytes);
+    }
+  }
+
+  Budget::Lease lease_;
+  std::vector<std::unique_ptr<DiskFile>> files_;
+  std::uint64_t bytes_;
+};
+
+}  // namespace
+
+std::uint64_t share_bytes(std::uint64_t bytes, std::uint64_t folder, std::uint64_t folders) {
+  const std::uint64_t rest_bytes = bytes % (folders * kStripeBytes);
+  const std::uint64_t last_bytes = rest_bytes - std::min(rest_bytes, folder * kStripeBytes);
+  return bytes / (folders * kStripeBytes) * kStripeBytes + std::min(last_bytes, kStripeBytes);
+}
+
+std::vector<StripeFile> stripe_files(std::uint64_t bytes, std::uint64_t folders) {
+  std::vector<StripeFile> files;
+  const std::uint64_t all_bytes = striped_bytes(bytes);
+  for (std::uint64_t folder = 0; folder < folders && folder * kStripeBytes < all_bytes; ++folder)
+    files.push_back({folder, share_bytes(all_bytes, folder, folders)});
+  if (has_table_apart(bytes)) files.push_back({0, checksum_table_bytes(bytes)});
+  return files;
+}
+
+std::unique_ptr<Store> join_stripes(std::vector<std::unique_ptr<DiskFile>> files,
+                                    std::uint64_t bytes, Neighbours neighbours, Traffic& traffic,
+                                    Budget::Lease lease) {
+  CheckedParts parts;
+  std::string or_table;
+  if (has_table_apart(bytes)) {
+    if (files.back()->name() != files.front()->name()) or_table = " or " + files.back()->name();
+    std::vector<std::unique_ptr<DiskFile>> table;
+    table.push_back(std::move(files.back()));
+    files.pop_back();
+    parts.table = std::make_unique<StripedStore>(Budget::Lease(), std::move(table),
+                                                 checksum_table_bytes(bytes));
+  }
+  auto pages =
+      std::make_unique<StripedStore>(std::move(lease), std::move(files), striped_bytes(bytes));
+  parts.name_at = [stripes = pages.get(), or_table](std::uint64_t offset) {
+    return stripes->name_at(offset) + or_table;
+  };
+  parts.pages = std::move(pages);
+  return with_checksums(std::move(parts), bytes, neighbours, traffic);
+}
+
+}  // namespace teralimb::storage

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "storage/budget.hpp"
+#include "storage/checksums.hpp"
+#include "storage/disk_file.hpp"
+
+// How a store and its checksums lie in files. Checkpoints keep such files, so a change here needs
+// a new version of the journal.
+
+namespace teralimb::storage {
+
+/// The part of `bytes` that falls to one folder of `folders`.
+std::uint64_t share_bytes(std::uint64_t bytes, std::uint64_t folder, std::uint64_t folders);
+
+struct StripeFile {
+  std::uint64_t folder = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// The files of a store of `bytes`: its stripes and then, if it is large, its table of checksums.
+std::vector<StripeFile> stripe_files(std::uint64_t bytes, std::uint64_t folders);
+
+/// The store in those files. It holds `lease` while it lives.
+std::unique_ptr<Store> join_stripes(std::vector<std::unique_ptr<DiskFile>> files,
+                                    std::uint64_t bytes, Neighbours neighbours, Traffic& traffic,
+                                    Budget::Lease lease);
+
+}  // namespace teralimb::storage
