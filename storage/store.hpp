@@ -38,10 +38,13 @@ class Store {
   /// Returns once what has been written would survive a loss of power, if it has a way to.
   virtual void sync() {}
 
-  /// An open file that holds a store's bytes in order, from `offset` on.
+  /// An open file that holds a store's bytes in order, from `offset` on. Unless `gap_bytes` is 0,
+  /// so many other bytes follow each `run_bytes` of them.
   struct InFile {
     int descriptor = -1;
     std::uint64_t offset = 0;
+    std::uint64_t run_bytes = 0;
+    std::uint64_t gap_bytes = 0;
   };
 
   /// An output says where it is, so that a checkpoint can link to that file and need not copy it.

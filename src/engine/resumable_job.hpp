@@ -22,7 +22,7 @@ namespace teralimb::engine {
 /// before making any large `Integer`. A dry run opens none. It holds the engine's turn.
 ///
 /// A product's store should answer `Store::in_file` if it is an output, or else each checkpoint
-/// has to copy what is written of it. It must take a write of the same bytes twice.
+/// has to copy what is written of it. For a .tlimb file that takes `run_bytes` and `gap_bytes`.
 class ResumableJob {
  public:
   /// `identity` is a line of text with all that the work depends on. Throws, and leaves the folder

@@ -200,24 +200,28 @@ Spending Journal::spending() const {
           traffic_.bytes_written - written_before_bytes_};
 }
 
-Word Journal::checkpoint_bytes(Word product_bytes) const {
-  return kRecordBytes + product_bytes + (steps_ ? steps_->unsaved_bytes() : 0);
+std::optional<Word> Journal::checkpoint_bytes(Word product_bytes) const {
+  const std::optional<Word> bytes = steps_ ? steps_->unsaved_bytes(product_store_) : 0;
+  return bytes ? std::optional(kRecordBytes + product_bytes + *bytes) : std::nullopt;
 }
 
 bool Journal::is_due(Word bytes) const {
   const Spending now = spending();
-  return !pace_.is_too_soon(now) && pace_.is_due(now, checkpoint_bytes(bytes));
+  if (pace_.is_too_soon(now)) return false;
+  const std::optional<Word> all_bytes = checkpoint_bytes(bytes);
+  return all_bytes && pace_.is_due(now, *all_bytes);
 }
 
 bool Journal::is_quick(Word bytes) const {
-  return !has_failed_ && pace_.is_quick(spending(), checkpoint_bytes(bytes));
+  const std::optional<Word> all_bytes = checkpoint_bytes(bytes);
+  return !has_failed_ && all_bytes && pace_.is_quick(spending(), *all_bytes);
 }
 
 void Journal::checkpoint(const Tick& tick, const std::function<Part()>& product) {
   const Spending before = spending();
   has_failed_ = true;
   Record record{newest_.identity, 0, step_};
-  if (steps_) record.steps = steps_->save(tick);
+  if (steps_) record.steps = steps_->save(product_store_, tick);
   if (product) {
     record.products_before = products_begun_ - 1;
     record.product = product();

@@ -27,9 +27,10 @@ class Steps {
   Steps& operator=(const Steps&) = delete;
   virtual ~Steps() = default;
 
-  /// What `save` would write.
-  [[nodiscard]] virtual Word unsaved_bytes() = 0;
-  virtual Part save(const Tick& tick) = 0;
+  /// What `save` would write. None if the job could not go on from here. `unfinished` is the store
+  /// of the product in hand, or null: it is being written, and is left out.
+  [[nodiscard]] virtual std::optional<Word> unsaved_bytes(const storage::Store* unfinished) = 0;
+  virtual Part save(const storage::Store* unfinished, const Tick& tick) = 0;
 };
 
 /// The checkpoints of one job: the two newest, and the data files that they name.
@@ -69,6 +70,7 @@ class Journal {
     fresh,
   };
   Standing begin_product();
+  void set_product_store(const storage::Store* store) { product_store_ = store; }
 
   // Checkpoints. `bytes` is what the product in hand would write for one.
 
@@ -109,7 +111,7 @@ class Journal {
   void commit(Record record);
   void remove_records();
   [[nodiscard]] Spending spending() const;
-  [[nodiscard]] Word checkpoint_bytes(Word product_bytes) const;
+  [[nodiscard]] std::optional<Word> checkpoint_bytes(Word product_bytes) const;
 
   storage::Traffic& traffic_;
   Warn warn_;
@@ -128,6 +130,7 @@ class Journal {
 
   Word step_ = 0;
   Word products_begun_ = 0;
+  const storage::Store* product_store_ = nullptr;
   std::unique_ptr<Steps> steps_;
 };
 

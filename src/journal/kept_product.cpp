@@ -69,6 +69,20 @@ Milestone milestone_in(const Part& part) {
   return milestone_of(read_position(in));
 }
 
+void read_written(const storage::DiskFile& file, Word file_bytes,
+                  const storage::Store::InFile& layout, Word offset, std::span<std::byte> to) {
+  // An output that was finished meanwhile has lost its high zeros.
+  std::fill(to.begin(), to.end(), std::byte{0});
+  const Word run_bytes = layout.gap_bytes == 0 ? ~Word{0} : layout.run_bytes;
+  while (!to.empty()) {
+    const Word count = std::min(to.size(), run_bytes - offset % run_bytes);
+    const Word from = layout.offset + offset + offset / run_bytes * layout.gap_bytes;
+    file.read(from, to.first(std::min(count, file_bytes - std::min(from, file_bytes))), 0);
+    offset += count;
+    to = to.subspan(count);
+  }
+}
+
 }  // namespace
 
 bool is_restartable(const plan::Plan& plan) {
@@ -103,13 +117,17 @@ KeptProduct::KeptProduct(Journal& journal, const plan::Plan& plan, storage::Scra
   newest_ = milestone_of(start_);
   if (journal.older() && !journal.older()->product.empty())
     older_ = milestone_in(journal.older()->product);
-  if (start_.run_limbs != 0) restored_ = {part.data.at(has_residues ? 1 : 0), in.word()};
+  if (start_.run_limbs != 0)
+    restored_ = {part.data.at(has_residues ? 1 : 0), {-1, in.word(), in.word(), in.word()}};
   if (!has_residues) return;
   residue_data_ = part.data.at(0);
   residues_ = scratch.reopen(residue_data_.bytes, journal.paths(residue_data_));
 }
 
-KeptProduct::~KeptProduct() { journal_.sweep(); }
+KeptProduct::~KeptProduct() {
+  journal_.set_product_store(nullptr);
+  journal_.sweep();
+}
 
 template <class Visit>
 void KeptProduct::for_each_piece(const Position& position, Word from, const Visit& visit) const {
@@ -138,11 +156,7 @@ bool KeptProduct::restore_product() {
   const Word file_bytes = fs::file_size(path, unknown);
   product::Residue residue;
   for_each_piece(start_, 0, [&](Word offset, std::span<Word> limbs, std::span<std::byte> bytes) {
-    // An output that was finished meanwhile has lost its high zeros.
-    const Word from = restored_.offset + offset;
-    std::fill(bytes.begin(), bytes.end(), std::byte{0});
-    file.read(from, bytes.first(std::min(bytes.size(), file_bytes - std::min(from, file_bytes))),
-              0);
+    read_written(file, file_bytes, restored_.layout, offset, bytes);
     residue.add(mpn_mod_1(limbs.data(), static_cast<mp_size_t>(limbs.size()), kernels::kCheckPrime),
                 offset / sizeof(Word));
     product_.write(offset, bytes);
@@ -170,6 +184,7 @@ Word KeptProduct::unsaved_bytes() const {
 }
 
 void KeptProduct::reached(const Position& position) {
+  journal_.set_product_store(&product_);
   latest_ = position;
   if (has_moved_on() && journal_.is_due(unsaved_bytes())) checkpoint();
 }
@@ -200,7 +215,8 @@ void KeptProduct::checkpoint() {
     }
     if (latest_.run_limbs != 0) {
       keep_written_limbs();
-      part.words.push_back(written_.offset);
+      append(part.words,
+             {written_.layout.offset, written_.layout.run_bytes, written_.layout.gap_bytes});
       part.data.push_back(written_.data);
     }
     return part;
@@ -216,7 +232,7 @@ bool KeptProduct::link_product() {
   std::error_code error;
   const fs::path folder = fs::read_symlink(source, error).parent_path();
   if (error || !fs::is_directory(folder, error)) return false;
-  written_ = {journal_.new_data(product_.bytes()), file.offset};
+  written_ = {journal_.new_data(product_.bytes()), file};
   const fs::path path = journal_.add_file(written_.data, folder);
   if (linkat(AT_FDCWD, source.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) != 0)
     return false;
@@ -235,7 +251,7 @@ void KeptProduct::keep_written_limbs() {
     return;
   }
   if (!written_file_) {
-    written_ = {journal_.new_data(product_.bytes()), 0};
+    written_ = {journal_.new_data(product_.bytes()), {}};
     written_file_ = storage::open_disk_file(journal_.add_file(written_.data, journal_.path()),
                                             O_CREAT | O_EXCL, journal_.traffic());
     written_file_->reserve(product_.bytes());

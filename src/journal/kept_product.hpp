@@ -32,10 +32,10 @@ class KeptProduct final : public product::Keeper {
   void salvage() noexcept;
 
  private:
-  /// A file with the product's written limbs at their own offsets, after `offset` bytes.
+  /// A file with the product's written limbs, and where they lie in it.
   struct Written {
     Data data;
-    Word offset = 0;
+    storage::Store::InFile layout;
   };
 
   [[nodiscard]] bool has_moved_on() const;
