@@ -11,15 +11,20 @@
 namespace teralimb {
 
 struct NumberFile {
+  /// A file, a pipe or a device. "-" is standard input or standard output.
   std::filesystem::path path;
-  /// "bin", "bin-be" or "hex". Empty goes by the extension, in any letter case.
+  /// "bin", "bin-be", "hex", "txt" or "dec", "mpz", "mpz64", "tlimb" or "ycd", perhaps with ".gz"
+  /// or
+  /// ".zst". Empty goes by the extension, in any letter case; a pipe without one is decimal.
   std::string format = {};
 };
 
-/// Reads a number into `current_engine()`. A .bin or .tlimb file may be used where it lies.
+/// Reads a number into `current_engine()`. A .bin or .tlimb file may be used where it lies, and
+/// then whatever reads the value throws if that file has changed or is damaged.
 Integer load(const NumberFile& file);
 Integer load(const std::filesystem::path& path);
 
+/// A file appears whole or not at all.
 void save(const Integer& x, const NumberFile& file);
 void save(const Integer& x, const std::filesystem::path& path);
 
@@ -34,6 +39,7 @@ enum class Action {
 Report multiply_files(Engine& engine, const NumberFile& product, const NumberFile& a,
                       const NumberFile& b, Action action = Action::run);
 
+/// A ycd file converts to text only.
 Report convert_file(Engine& engine, const NumberFile& output, const NumberFile& input,
                     Action action = Action::run);
 

@@ -4,7 +4,7 @@
 #include "src/formats/copies.hpp"
 #include "src/formats/destination.hpp"
 #include "src/formats/digit_scanner.hpp"
-#include "src/formats/integers.hpp"
+#include "src/formats/integer_jobs.hpp"
 #include "src/formats/ycd.hpp"
 #include "teralimb/error.hpp"
 #include "teralimb/files.hpp"

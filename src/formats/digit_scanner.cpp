@@ -207,6 +207,13 @@ void DigitScanner::reject_current() const {
     cause = "a point makes a fraction; write a whole number out in full";
   } else if (character == '+' || character == '-' || character == kMinusSign) {
     cause = "a sign here starts an exponent or a second number; write one number out in full";
+  } else if (radix_ == 10 && (character | 0x20) == 'e') {
+    cause = quote(character) +
+            " is not a decimal digit; write a number with an exponent out in full, and read a "
+            "hexadecimal one with --input-format hex";
+  } else if (radix_ == 10 && (digit_value(character) != kNoDigit || (character | 0x20) == 'x')) {
+    cause = quote(character) +
+            " is not a decimal digit; if the file is hexadecimal, use --input-format hex";
   } else if (character == '_' || character == ',') {
     cause = quote(character) + " must stand between two digits";
   } else if (character == TextReader::kInvalid || character < ' ') {

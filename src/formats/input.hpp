@@ -40,6 +40,12 @@ class Input {
   /// Writes `extent().limbs()` limbs of magnitude. It is not decimal.
   void load(const Workspace& workspace, storage::Store& magnitude) const;
 
+  /// Gives back a spool's space. After it, only `require_unchanged` may be called.
+  void drop_spool() {
+    limbs_.reset();
+    bytes_ = file_;
+  }
+
   void require_unchanged() const;
   [[noreturn]] void reject_change() const;
 

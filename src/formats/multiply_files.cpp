@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "src/formats/copies.hpp"
-#include "src/formats/integers.hpp"
+#include "src/formats/integer_jobs.hpp"
 #include "storage/system.hpp"
 #include "teralimb/files.hpp"
 

@@ -14,15 +14,18 @@ double streaming_seconds(std::uint64_t bytes) {
   return static_cast<double>(bytes) / kBytesPerSecond;
 }
 
-Operation::Operation(Engine& engine, Scope scope)
-    : runtime_(engine::Runtime::of(engine)),
+Operation::Operation(engine::Runtime& runtime)
+    : runtime_(runtime),
       turn_(runtime_.take_turn()),
       read_before_bytes_(runtime_.traffic().bytes_read),
-      written_before_bytes_(runtime_.traffic().bytes_written) {
-  if (scope == Scope::step) return;
+      written_before_bytes_(runtime_.traffic().bytes_written) {}
+
+Operation::Operation(Engine& engine) : Operation(engine::Runtime::of(engine)) {
+  scope_.emplace(engine);
   runtime_.release_memory();
   runtime_.ram().reset_peak();
   runtime_.scratch().budget().reset_peak();
+  if (engine::GpuContext* gpu = runtime_.selector().gpu()) gpu->budget().reset_peak();
 }
 
 std::uint64_t Operation::workspace_bytes(std::uint64_t file_bytes,
@@ -48,6 +51,7 @@ std::uint64_t Operation::side_workspace_bytes(std::uint64_t file_bytes) const {
 
 Workspace Operation::make_workspace(std::uint64_t bytes) {
   make_ram_room(runtime_, bytes);
+  if (redirected_tick_) return {runtime_.ram(), bytes, redirected_tick_};
   return {runtime_.ram(), bytes, [this](double fraction) { tell(phase_, fraction); }};
 }
 
@@ -97,11 +101,15 @@ Report Operation::multiply(storage::Store& product, const engine::Number& a,
   usage_ = usage();  // the product starts the peaks afresh
   Report report = runtime_.multiply(
       product, a, b, [this](const Progress& progress) { tell(progress.phase, progress.fraction); });
-  usage_.memory = std::max(usage_.memory, report.measured.memory);
-  usage_.gpu_memory = std::max(usage_.gpu_memory, report.measured.gpu_memory);
-  usage_.scratch = std::max(usage_.scratch, report.measured.scratch);
+  note_peaks(report.measured);
   phases_.insert(phases_.end(), report.seconds.begin(), report.seconds.end());
   return report;
+}
+
+void Operation::note_peaks(const Usage& peaks) {
+  usage_.memory = std::max(usage_.memory, peaks.memory);
+  usage_.gpu_memory = std::max(usage_.gpu_memory, peaks.gpu_memory);
+  usage_.scratch = std::max(usage_.scratch, peaks.scratch);
 }
 
 Usage Operation::usage() const {

@@ -3,11 +3,13 @@
 #include <chrono>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "src/engine/runtime.hpp"
 #include "src/formats/streams.hpp"
+#include "teralimb/integer.hpp"
 #include "teralimb/report.hpp"
 
 namespace teralimb::formats {
@@ -16,12 +18,10 @@ namespace teralimb::formats {
 /// phases, progress and usage.
 class Operation {
  public:
-  enum class Scope {
-    job,   ///< it has a report, so it starts with no kept memory and fresh peaks
-    step,  ///< of the caller's own work with `Integer`s
-  };
-
-  explicit Operation(Engine& engine, Scope scope = Scope::job);
+  /// A job with a report. Its engine is the current one, and starts with fresh peaks.
+  explicit Operation(Engine& engine);
+  /// A step of the caller's own work with `Integer`s, which leaves their memory and peaks alone.
+  explicit Operation(engine::Runtime& runtime);
 
   [[nodiscard]] engine::Runtime& runtime() const { return runtime_; }
 
@@ -32,6 +32,8 @@ class Operation {
   [[nodiscard]] std::uint64_t side_workspace_bytes(std::uint64_t file_bytes) const;
   /// Its ticks are the progress of the phase in hand.
   [[nodiscard]] Workspace make_workspace(std::uint64_t bytes);
+  /// Sends the ticks of later workspaces there instead, unless it is empty.
+  void redirect_ticks(Tick tick) { redirected_tick_ = std::move(tick); }
 
   /// Progress stays at 0 until the whole is known.
   void expect(double seconds) { expected_seconds_ = seconds; }
@@ -49,6 +51,8 @@ class Operation {
   Report multiply(storage::Store& product, const engine::Number& a, const engine::Number& b,
                   double seconds);
 
+  /// Counts peaks that the budgets have since forgotten.
+  void note_peaks(const Usage& peaks);
   /// The peaks and the traffic so far.
   [[nodiscard]] Usage usage() const;
 
@@ -65,6 +69,8 @@ class Operation {
   std::uint64_t read_before_bytes_;
   std::uint64_t written_before_bytes_;
   Usage usage_;
+  std::optional<EngineScope> scope_;
+  Tick redirected_tick_;
 
   std::string phase_;
   std::chrono::steady_clock::time_point phase_start_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/formats/integers.hpp"
+#include "src/formats/integer_jobs.hpp"
 #include "teralimb/error.hpp"
 #include "teralimb/files.hpp"
 

@@ -43,7 +43,8 @@ void ByteReader::read_ahead() {
   if (bytes == 0) return;
   const std::span<std::uint8_t> chunk = workspace_.stream_chunk(next_chunk_).first(bytes);
   next_chunk_ ^= 1;
-  ahead_ = std::async(kInBackground, [&store = store_, offset = taken_bytes_, chunk] {
+  const std::launch policy = taken_bytes_ == 0 ? std::launch::deferred : kInBackground;
+  ahead_ = std::async(policy, [&store = store_, offset = taken_bytes_, chunk] {
     store.read(offset, std::as_writable_bytes(chunk));
     return chunk;
   });
