@@ -1,0 +1,231 @@
+// Long chains of products. A resumed job may no longer have the limbs of a value on the way, so
+// choices here rest on the results of operations and not on `to_limbs`.
+
+#include "src/integer/powers.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <optional>
+#include <vector>
+
+#include "src/integer/exchange.hpp"
+#include "src/integer/large.hpp"
+
+namespace teralimb {
+namespace {
+
+using integer::Access;
+
+constexpr std::uint64_t kSmallBits = 64 * integer::kSmallLimbs;
+
+/// On the engine that a result of `operand` belongs to.
+void require_room_beside(const Integer& operand, double bits) {
+  const integer::Large* const large = Access::large(operand);
+  large != nullptr ? integer::require_room(*large->runtime, bits) : integer::require_room(bits);
+}
+
+/// `x` is positive.
+std::uint64_t trailing_zeros(Integer x) {
+  std::uint64_t zeros = 0;
+  for (std::uint64_t width = 64; !Access::is_small(x); width = x.bits() / 2) {
+    Integer low = low_bits(x, width);
+    if (low.sign() != 0) {
+      x = std::move(low);
+    } else if (width != 64) {
+      x >>= width;
+      zeros += width;
+    }
+  }
+  return zeros + mpz_scan1(Access::mpz(x), 0);
+}
+
+/// GMP takes the exponent's top bits, for as long as the power stays small.
+Integer odd_power(const Integer& base, std::uint64_t exponent) {
+  if (base.bits() == 1) return base;
+  int bits_left = static_cast<int>(std::bit_width(exponent)) - 1;
+  while (bits_left > 0 && exponent >> (bits_left - 1) <= kSmallBits / base.bits()) --bits_left;
+  Integer power = base;
+  if (Access::is_small(base)) {
+    power = Access::from_gmp(
+        [&](mpz_ptr x) { mpz_pow_ui(x, Access::mpz(base), exponent >> bits_left); });
+  }
+  while (bits_left-- > 0) {
+    power *= power;
+    if ((exponent >> bits_left) % 2 != 0) power *= base;
+  }
+  return power;
+}
+
+/// Barrett's reduction, which turns each division into two products.
+class Modulus {
+ public:
+  explicit Modulus(Integer value) : value_(std::move(value)), bits_(value_.bits()) {}
+
+  /// Of residues.
+  Integer multiply(const Integer& a, const Integer& b) {
+    Integer x = a * b;
+    if (2 * bits_ <= kSmallBits) return x % value_;
+    if (x.bits() > bits_) {
+      if (!reciprocal_) reciprocal_ = (Integer(1) << 2 * bits_) / value_;
+      // This quotient is at most 2 too low.
+      x -= (((x >> (bits_ - 1)) * *reciprocal_) >> (bits_ + 1)) * value_;
+    }
+    while (x >= value_) x -= value_;
+    return x;
+  }
+
+ private:
+  Integer value_;
+  std::uint64_t bits_;
+  std::optional<Integer> reciprocal_;
+};
+
+/// Reads a magnitude's bits, a limb at a time.
+class Bits {
+ public:
+  explicit Bits(const Integer& x) : x_(x) {}
+
+  unsigned at(std::uint64_t bit) {
+    if (index_ != bit / 64) x_.to_limbs({&limb_, 1}, index_.emplace(bit / 64));
+    return (limb_ >> bit % 64) % 2;
+  }
+
+ private:
+  const Integer& x_;
+  std::optional<std::uint64_t> index_;
+  std::uint64_t limb_ = 0;
+};
+
+/// By sliding windows over a positive exponent.
+Integer power_of_residue(const Integer& base, const Integer& exponent, Modulus& modulus) {
+  // A window of w bits keeps 2^(w - 1) residues, so wider ones would save little for their room.
+  const std::uint64_t size = exponent.bits();
+  const std::uint64_t width = size > 240 ? 5 : size > 80 ? 4 : size > 24 ? 3 : size > 7 ? 2 : 1;
+  std::vector<Integer> odd_powers = {base};
+  if (width > 1) {
+    const Integer square = modulus.multiply(base, base);
+    while (odd_powers.size() < std::size_t{1} << (width - 1)) {
+      odd_powers.push_back(modulus.multiply(odd_powers.back(), square));
+    }
+  }
+
+  Bits bits(exponent);
+  Integer power = 1;
+  for (std::uint64_t end = size; end != 0;) {
+    std::uint64_t first = bits.at(end - 1) == 0 ? end - 1 : end - std::min(end, width);
+    while (first + 1 != end && bits.at(first) == 0) ++first;
+    unsigned window = 0;
+    while (end != first) {
+      window = 2 * window + bits.at(--end);
+      power = modulus.multiply(power, power);
+    }
+    if (window != 0) power = modulus.multiply(power, odd_powers[window / 2]);
+  }
+  return power;
+}
+
+/// `ends[i]` is the bits of all the factors before factor i, and there is one more of them. Halving
+/// the bits keeps the depth to their logarithm.
+Integer multiply_all(std::span<const Integer> factors, const std::uint64_t* ends,
+                     const Integer* first_large) {
+  if (factors.size() == 1) return factors.front();
+  const std::uint64_t half = ends[0] + (ends[factors.size()] - ends[0]) / 2;
+  std::size_t cut = std::lower_bound(ends + 1, ends + factors.size() - 1, half) - ends;
+  if (cut > 1 && ends[cut] > half && half - ends[cut - 1] < ends[cut] - half) --cut;
+  const Integer left = multiply_all(factors.first(cut), ends, first_large);
+  const Integer right = multiply_all(factors.subspan(cut), ends + cut, first_large);
+  // The first operand decides the engine.
+  return first_large < &factors[cut] ? left * right : right * left;
+}
+
+}  // namespace
+
+double integer::log2_magnitude(const Integer& x) {
+  if (!Access::is_small(x)) {
+    const std::uint64_t dropped_bits = x.bits() - 64;
+    return static_cast<double>(dropped_bits) + log2_magnitude(abs(x) >> dropped_bits);
+  }
+  long exponent = 0;
+  const double mantissa = mpz_get_d_2exp(&exponent, Access::mpz(x));
+  return static_cast<double>(exponent) + std::log2(std::abs(mantissa));
+}
+
+Integer pow(const Integer& base, std::uint64_t exponent) {
+  if (exponent == 0) return 1;
+  const std::uint64_t bits = base.bits();
+  if (exponent == 1 || bits <= 1) return exponent % 2 == 0 ? abs(base) : base;
+  if (exponent <= kSmallBits / bits) {
+    return Access::from_gmp([&](mpz_ptr x) { mpz_pow_ui(x, Access::mpz(base), exponent); });
+  }
+  const double log2 =
+      Access::is_small(base) ? integer::log2_magnitude(base) : static_cast<double>(bits - 1);
+  require_room_beside(base, log2 * static_cast<double>(exponent));
+  const std::uint64_t zeros = trailing_zeros(abs(base));
+  const Integer power = odd_power(abs(base) >> zeros, exponent) << zeros * exponent;
+  return base.sign() < 0 && exponent % 2 != 0 ? -power : power;
+}
+
+Integer pow_mod(const Integer& base, const Integer& exponent, const Integer& modulus) {
+  if (modulus.sign() == 0) throw Error(ErrorCode::invalid_argument, "the modulus is zero");
+  if (exponent.sign() < 0) throw Error(ErrorCode::invalid_argument, "the exponent is negative");
+  if (Access::is_small(exponent) && Access::is_small(modulus)) {
+    if (!Access::is_small(base)) return pow_mod(base % modulus, exponent, modulus);
+    return Access::from_gmp([&](mpz_ptr x) {
+      mpz_powm(x, Access::mpz(base), Access::mpz(exponent), Access::mpz(modulus));
+    });
+  }
+  if (exponent.sign() == 0) return 1;
+  // A negative base is left for last, since a short one has short powers.
+  Modulus reducer(abs(modulus));
+  Integer power = power_of_residue(abs(base % modulus), exponent, reducer);
+  const bool is_negative = base.sign() < 0 && power.sign() != 0 && Bits(exponent).at(0) != 0;
+  return is_negative ? abs(modulus) - power : power;
+}
+
+Integer fibonacci(std::uint64_t n) {
+  constexpr std::uint64_t kMostSmall = kSmallBits / 10 * 14;
+  if (n <= kMostSmall) return Access::from_gmp([&](mpz_ptr x) { mpz_fib_ui(x, n); });
+  integer::require_room(static_cast<double>(n) * std::log2(std::numbers::phi));
+
+  int bits_left = 1;
+  while (n >> bits_left > kMostSmall) ++bits_left;
+  // F(k) and F(k - 1), where k is n without its last `bits_left` bits.
+  Integer high;
+  Integer low;
+  mpz_fib2_ui(Access::mpz(high), Access::mpz(low), n >> bits_left);
+  const auto two_or_minus_two = [&] { return (n >> bits_left) % 2 == 0 ? 2 : -2; };
+  for (; bits_left > 1; --bits_left) {
+    high *= high;
+    low *= low;
+    // F(2k + 1) = 4 F(k)^2 - F(k - 1)^2 + 2 (-1)^k and F(2k - 1) = F(k)^2 + F(k - 1)^2
+    Integer next = (high << 2) - low + two_or_minus_two();
+    low += high;
+    high = std::move(next);
+    Integer& replaced = (n >> (bits_left - 1)) % 2 == 0 ? high : low;
+    replaced = high - low;
+  }
+  // The last doubling needs only one of the two, and so one product.
+  if (n % 2 == 0) return high * (high + (low << 1));
+  high <<= 1;
+  return (high + low) * (high - low) + two_or_minus_two();
+}
+
+Integer product_of(std::span<const Integer> factors) {
+  if (factors.empty()) return 1;
+  std::vector<std::uint64_t> ends(factors.size() + 1);
+  double least_bits = 0;
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    const std::uint64_t bits = factors[i].bits();
+    if (bits == 0) return 0;
+    ends[i + 1] = ends[i] + bits;
+    least_bits += static_cast<double>(bits - 1);
+  }
+  const Integer* const first_large =
+      std::find_if_not(factors.data(), &factors.back(), Access::is_small);
+  require_room_beside(*first_large, least_bits);
+  return multiply_all(factors, ends.data(), first_large);
+}
+
+}  // namespace teralimb
