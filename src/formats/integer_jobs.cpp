@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 
 #include "src/formats/integer_files.hpp"
+#include "src/formats/stages.hpp"
 #include "src/integer/estimates.hpp"
 #include "src/integer/exchange.hpp"
-#include "src/integer/workbench.hpp"
 
 namespace teralimb::formats {
 namespace {
@@ -18,53 +17,6 @@ namespace {
 constexpr double kCopyProducts = 0.1;
 /// The product of two numbers of half that size.
 constexpr double kMultiplyProducts = 0.5;
-
-/// Holds the engine's `Integer`s to a job's plan, and makes their work its progress.
-class Stages {
- public:
-  Stages(Operation& operation, const integer::Effort& effort, const Report& plan)
-      : operation_(operation),
-        effort_(effort),
-        bench_(operation.runtime(), effort.limbs, effort.products) {
-    operation.expect(effort.products);
-    operation.redirect_ticks([this](double) { bench_.tick(); });
-    bench_.home().peaks = {};
-    if (plan.planned.scratch != 0) bench_.home().scratch_allowance_bytes = plan.planned.scratch;
-  }
-  Stages(const Stages&) = delete;
-  Stages& operator=(const Stages&) = delete;
-
-  ~Stages() {
-    operation_.redirect_ticks(nullptr);
-    bench_.home().meter = {};
-    bench_.home().scratch_allowance_bytes = std::numeric_limits<std::uint64_t>::max();
-  }
-
-  /// `phase` is a literal.
-  void enter(const char* phase, double products) {
-    const double from = std::min(done_products_ / effort_.products, 1.0);
-    done_products_ += products;
-    bench_.home().meter = {phase, from, std::min(done_products_ / effort_.products, 1.0),
-                           std::max(2 * static_cast<double>(effort_.limbs) * products, 1.0)};
-    operation_.begin(phase, products);
-  }
-
-  void finish() {
-    bench_.home().meter = {"save", 1, 1};
-    bench_.tick();
-    Usage peaks = bench_.home().peaks;
-    if (engine::GpuContext* gpu = operation_.runtime().selector().gpu()) {
-      peaks.gpu_memory = gpu->budget().peak_bytes();
-    }
-    operation_.note_peaks(peaks);
-  }
-
- private:
-  Operation& operation_;
-  integer::Effort effort_;
-  integer::Workbench bench_;
-  double done_products_ = 0;
-};
 
 class IntegerJob {
  public:
@@ -113,30 +65,9 @@ class IntegerJob {
   }
 
   Report plan(const integer::Effort& effort) {
-    engine::Runtime& runtime = operation_.runtime();
     output_.require(bound_);
-    Report report = integer::estimate(runtime, effort);
-    Usage& planned = report.planned;
-    if (planned.scratch > runtime.ram().limit_bytes()) {
-      runtime.scratch().require(planned.scratch + output_.scratch_disk_bytes());
-    }
-
-    Usage files{.memory = output_.ram_bytes() + operation_.side_workspace_bytes(std::max(
-                                                    largest_bytes(inputs_), output_.bytes())),
-                .bytes_written = output_.bytes()};
-    for (const auto& input : inputs_) {
-      // A file that is used in place is read to be checked, and again to be worked on.
-      const std::uint64_t bytes = input->bytes() * (input->limbs() ? 2 : 1);
-      files.bytes_read += bytes + input->checking_bytes(bytes);
-    }
-    const Report streaming = operation_.plan_streaming("", files);
-    report.predicted_seconds += streaming.predicted_seconds;
+    Report report = plan_as_integers(operation_, inputs_, output_, effort);
     report.description += "Decimal text goes through a change of radix.";
-    planned.memory =
-        std::min(runtime.ram().limit_bytes(), planned.memory + streaming.planned.memory);
-    planned.scratch += streaming.planned.scratch;
-    planned.bytes_read += streaming.planned.bytes_read;
-    planned.bytes_written += streaming.planned.bytes_written;
     return report;
   }
 
@@ -148,6 +79,32 @@ class IntegerJob {
 };
 
 }  // namespace
+
+Report plan_as_integers(Operation& operation, const Inputs& inputs, const Output& output,
+                        const integer::Effort& effort) {
+  engine::Runtime& runtime = operation.runtime();
+  Report report = integer::estimate(runtime, effort);
+  Usage& planned = report.planned;
+  if (planned.scratch > runtime.ram().limit_bytes()) {
+    runtime.scratch().require(planned.scratch + output.scratch_disk_bytes());
+  }
+
+  Usage files{.memory = output.ram_bytes() + operation.side_workspace_bytes(
+                                                 std::max(largest_bytes(inputs), output.bytes())),
+              .bytes_written = output.bytes()};
+  for (const auto& input : inputs) {
+    // A file that is used in place is read to be checked, and again to be worked on.
+    const std::uint64_t bytes = input->bytes() * (input->limbs() ? 2 : 1);
+    files.bytes_read += bytes + input->checking_bytes(bytes);
+  }
+  const Report streaming = operation.plan_streaming("", files);
+  report.predicted_seconds += streaming.predicted_seconds;
+  planned.memory = std::min(runtime.ram().limit_bytes(), planned.memory + streaming.planned.memory);
+  planned.scratch += streaming.planned.scratch;
+  planned.bytes_read += streaming.planned.bytes_read;
+  planned.bytes_written += streaming.planned.bytes_written;
+  return report;
+}
 
 Report multiply_as_integers(Operation& operation, const Inputs& factors, Output& output,
                             Action action) {

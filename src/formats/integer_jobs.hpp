@@ -2,10 +2,15 @@
 
 #include "src/formats/input.hpp"
 #include "src/formats/output.hpp"
+#include "src/integer/estimates.hpp"
 
 // The jobs that go by way of `Integer`s, as every change of radix does. Their inputs are measured.
 
 namespace teralimb::formats {
+
+/// The effort, and the files beside it. Each input comes once, and the output has had `require`.
+Report plan_as_integers(Operation& operation, const Inputs& inputs, const Output& output,
+                        const integer::Effort& effort);
 
 Report multiply_as_integers(Operation& operation, const Inputs& factors, Output& output,
                             Action action);
