@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <cstring>
 
 #include "kernels/common/limb_shapes.hpp"
 
@@ -13,17 +13,25 @@ TERALIMB_INLINE constexpr Word fraction_limbs(Word words) {
 }
 static_assert(kLeafWords * 63'117 + 64'000 <= kLeafWords * 64'000, "a word has 63.117 bits");
 
+/// The eight characters of a number below 10^8, the first in the low byte. Each step halves every
+/// group of digits at once.
+TERALIMB_INLINE constexpr Word eight_digits(Word number) {
+  const Word fours = number / 10'000 | (number % 10'000) << 32;
+  const Word hundreds = (fours * 10'486 >> 20) & 0x0000'007f'0000'007f;
+  const Word twos = hundreds | (fours - 100 * hundreds) << 16;
+  const Word tens = (twos * 103 >> 10) & 0x000f'000f'000f'000f;
+  return tens | (twos - 10 * tens) << 8 | 0x3030'3030'3030'3030;
+}
+
 /// Writes a word's 19 digits.
 TERALIMB_INLINE void spell_word(Word word, char* text) {
-  const auto spell_part = [&](Word part, unsigned begin, unsigned end) {
-    auto rest = static_cast<std::uint32_t>(part);
-    TERALIMB_UNROLL
-    for (unsigned i = end; i != begin; --i, rest /= 10) text[i - 1] = '0' + rest % 10;
-  };
-  constexpr Word kSixDigits = 1'000'000;
-  spell_part(word / (kSixDigits * kSixDigits), 0, 7);
-  spell_part(word / kSixDigits % kSixDigits, 7, 13);
-  spell_part(word % kSixDigits, 13, 19);
+  constexpr Word kUnit = 100'000'000;
+  const Word high = eight_digits(word / (kUnit * kUnit)) >> 40;
+  const Word middle = eight_digits(word / kUnit % kUnit);
+  const Word low = eight_digits(word % kUnit);
+  std::memcpy(text, &high, 3);
+  std::memcpy(text + 3, &middle, 8);
+  std::memcpy(text + 11, &low, 8);
 }
 
 }  // namespace teralimb::kernels

@@ -21,7 +21,7 @@ struct Montgomery {
   [[nodiscard]] TERALIMB_INLINE constexpr Word one() const { return (0 - modulus) % modulus; }
 
   /// (a * b + c) / 2^64, canonical. Needs a * b + c < 2^64 * modulus.
-  [[nodiscard]] TERALIMB_INLINE constexpr Word multiply_add(Word a, Word b, Word c = 0) const {
+  [[nodiscard]] TERALIMB_INLINE constexpr Word multiply_add(Word a, Word b, Wide c = 0) const {
     const Wide sum = Wide{a} * b + c;
     const auto high = static_cast<Word>(sum >> 64);
     const auto excess = static_cast<Word>((Wide{static_cast<Word>(sum) * inverse} * modulus) >> 64);

@@ -25,15 +25,20 @@ TERALIMB_INLINE Word factors_residue(const Factors& factors, Word k) {
   return product;
 }
 
+/// Of a(k).
+TERALIMB_INLINE Word coefficient_residue(const Terms& terms, Word k) {
+  Word a = 0;
+  for (unsigned i = terms.coefficients; i-- != 0;) {
+    a = check_multiply_add(a, k, signed_residue(static_cast<Word>(terms.a[i])));
+  }
+  return a;
+}
+
 /// Of terms `begin` to `end - 1`, from the last back.
 TERALIMB_INLINE TermResidues term_residues(const Terms& terms, Word begin, Word end) {
   TermResidues tail;
   for (Word k = end; k-- != begin;) {
-    Word a = 0;
-    for (unsigned i = terms.coefficients; i-- != 0;) {
-      const Word coefficient = signed_residue(static_cast<Word>(terms.a[i]));
-      a = a == 0 ? coefficient : check_multiply_add(a, k, coefficient);
-    }
+    const Word a = coefficient_residue(terms, k);
     const Word p = factors_residue(terms.p, k);
     tail = {check_multiply_add(tail.p, p, 0),
             check_multiply_add(tail.q, factors_residue(terms.q, k), 0),

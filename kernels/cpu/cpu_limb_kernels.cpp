@@ -13,6 +13,7 @@
 #include "kernels/common/leaves.hpp"
 #include "kernels/common/term_residues.hpp"
 #include "kernels/cpu/short_products.hpp"
+#include "kernels/cpu/stepped_residues.hpp"
 #include "kernels/cpu/sums.hpp"
 #include "kernels/cpu/threads.hpp"
 
@@ -122,7 +123,7 @@ class CpuLimbKernels final : public LimbKernels {
 
   TermResidues series_residues(const Terms& terms) override {
     const auto parts = in_parts(terms.count, 8, [&](Word begin, Word end) {
-      return term_residues(terms, terms.first + begin, terms.first + end);
+      return stepped_residues(terms, terms.first + begin, terms.first + end);
     });
     TermResidues all;
     for (const TermResidues& part : parts) all = join(all, part);

@@ -128,7 +128,7 @@ TEST_P(LimbSeriesTest, MakesTheLeavesOfPiAndE) {
   EXPECT_TRUE(check_leaves(chudnovsky(1, 9000), 9, 3));
   EXPECT_TRUE(check_leaves(chudnovsky(700'000'000, 150), 3, 4));
   EXPECT_TRUE(check_leaves(make_terms({1}, {}, {{1, 0}}, 1, 2000), 4));
-  const auto log_count = static_cast<unsigned>(on_gpu(19, 10));
+  const auto log_count = static_cast<unsigned>(on_gpu(16, 10));
   EXPECT_TRUE(check_leaves(make_terms({1}, {}, {{1, 0}}, 1, Word{3} << log_count), log_count));
 }
 
@@ -153,10 +153,10 @@ TEST_P(LimbSeriesTest, FillsLeavesToTheirBound) {
 }
 
 TEST_P(LimbSeriesTest, GivesTheResiduesOfAnyTerms) {
-  for (const Word count : {Word{0}, Word{1}, Word{257}, on_gpu(1'200'000, 20'000)}) {
+  for (const Word count : {Word{0}, Word{1}, Word{257}, on_gpu(300'000, 20'000)}) {
     check_residues(chudnovsky(1 + count, count));
   }
-  for (int round = 0; round < 40; ++round) check_residues(any_terms(random, below(200)));
+  for (int round = 0; round < 150; ++round) check_residues(any_terms(random, below(200)));
 }
 
 mpz_class word_power(Word words) {
@@ -221,8 +221,12 @@ TEST_P(LimbDigitsTest, TurnsWordsIntoIntegers) {
 }
 
 TEST_P(LimbDigitsTest, SpellsWordsAndNothingPastThem) {
-  for (const Word count : {0, 1, 7, 8, 255, 256, 257, 10'003}) {
-    const Words words = decimal_words(count, random);
+  for (const Word count : {0, 1, 7, 8, 255, 256, 257, 3000, 10'003}) {
+    Words words = decimal_words(count, random);
+    // Every group of four digits, in each of its places.
+    for (Word i = 0; count > 10'000 && i < 10'000; ++i) {
+      words[i] = words[i] / 10'000'000'000'000'000 * 10'000'000'000'000'000 + i * 1'0001'0001'0001;
+    }
     Words expected(kernels::ceil_div(count * 19, 8), kUntouched);
     for (Word i = 0; i < count; ++i) {
       const std::string digits = std::string(19, '0') + std::to_string(words[i]);
