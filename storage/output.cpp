@@ -82,6 +82,7 @@ class PendingFile final : public OutputFile {
   [[nodiscard]] Tier tier() const override { return Tier::file; }
   [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
 
+  [[nodiscard]] InFile in_file() const override { return {descriptor().number()}; }
   [[nodiscard]] const Descriptor& descriptor() const { return file_.descriptor(); }
 
   void reserve() { file_.reserve(bytes_); }

@@ -159,6 +159,11 @@ Report convert_file(Engine& engine, const NumberFile& output, const NumberFile& 
   const formats::Inputs inputs = formats::open_inputs(operation, {input});
   formats::measure_inputs(operation, inputs);
   if (inputs.front()->is_decimal() != to.is_decimal() && !to.is_discarded()) {
+    if (action == Action::run) {
+      operation.keep_checkpoints([&] {
+        return "convert " + inputs[0]->identity() + " to " + std::string(to.encoding().name);
+      });
+    }
     return formats::convert_as_integer(operation, inputs, to, action);
   }
   formats::Rewriting rewriting(operation, inputs, to);

@@ -10,6 +10,7 @@ namespace {
 
 constexpr char32_t kMinusSign = 0x2212;
 constexpr char32_t kDosEndOfFile = 0x1a;
+constexpr char32_t kEscape = 0x1b;
 constexpr unsigned kNoDigit = 0xff;
 
 constexpr unsigned digit_value(char32_t character) {
@@ -216,6 +217,8 @@ void DigitScanner::reject_current() const {
             " is not a decimal digit; if the file is hexadecimal, use --input-format hex";
   } else if (character == '_' || character == ',') {
     cause = quote(character) + " must stand between two digits";
+  } else if (character == kEscape) {
+    cause = "a terminal's colour code starts here; save the number without colours";
   } else if (character == TextReader::kInvalid || character < ' ') {
     cause = "this is not UTF-8 or UTF-16 text; if the file is binary, use --input-format bin";
   } else {

@@ -76,7 +76,8 @@ Encoding encoding_of(const NumberFile& file, Role role) {
     }
   }
   if (wanted.empty() && storage::is_stream(file.path)) {
-    if (role == Role::output && storage::is_null_device(file.path)) return {"", Kind::nothing};
+    if (role == Role::output && storage::is_null_device(file.path))
+      return {"nothing", Kind::nothing};
     return {kDecimal.name, kDecimal.kind, nullptr, compression};
   }
 

@@ -35,7 +35,9 @@ std::uint64_t bits_of_decimal(std::uint64_t digits) {
 }  // namespace
 
 Input::Input(Operation& operation, const NumberFile& file)
-    : name_(storage::input_name(file.path)), encoding_(encoding_of(file, Role::input)) {
+    : path_(file.path),
+      name_(storage::input_name(file.path)),
+      encoding_(encoding_of(file, Role::input)) {
   engine::Runtime& runtime = operation.runtime();
   if (!storage::is_stream(file.path)) {
     bytes_ = file_ = storage::open_file(file.path, runtime.traffic());
@@ -61,6 +63,13 @@ Input::Input(Operation& operation, const NumberFile& file)
 std::uint64_t Input::checking_bytes(std::uint64_t bytes) const {
   const LimbFormat* format = encoding_.in_place();
   return format == nullptr ? 0 : format->checking_bytes(bytes);
+}
+
+std::string Input::identity() const {
+  return std::string(encoding_.name) +
+         (is_spooled() ? " stream (" + engine::fingerprint(*bytes_)
+                       : " file (" + engine::fingerprint(*bytes_, path_)) +
+         ")";
 }
 
 void Input::measure(const Workspace& workspace) {

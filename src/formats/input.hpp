@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,6 +28,9 @@ class Input {
   /// About what is read beyond `bytes` of its limbs, to check them.
   [[nodiscard]] std::uint64_t checking_bytes(std::uint64_t bytes) const;
 
+  /// Stands for its contents and the way that it is read, in the identity of a job.
+  [[nodiscard]] std::string identity() const;
+
   /// Reads as much as it takes to know that it is well formed. The members below need this first.
   void measure(const Workspace& workspace);
 
@@ -50,6 +54,7 @@ class Input {
   [[noreturn]] void reject_change() const;
 
  private:
+  std::filesystem::path path_;
   std::string name_;
   Encoding encoding_;
   std::shared_ptr<storage::Store> file_;  ///< null for a stream

@@ -179,6 +179,13 @@ Report multiply_files(Engine& engine, const NumberFile& product, const NumberFil
   formats::Output output(operation.runtime(), product);
   const formats::Inputs factors = formats::open_inputs(operation, {a, b});
   formats::measure_inputs(operation, factors);
+  if (action == Action::run) {
+    operation.keep_checkpoints([&] {
+      return "mul " + factors[0]->identity() + " by " +
+             (factors[1] == factors[0] ? "itself" : factors[1]->identity()) + " to " +
+             std::string(output.encoding().name);
+    });
+  }
   if (output.is_decimal() || factors.front()->is_decimal() || factors.back()->is_decimal()) {
     return formats::multiply_as_integers(operation, factors, output, action);
   }

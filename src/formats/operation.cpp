@@ -55,6 +55,10 @@ Workspace Operation::make_workspace(std::uint64_t bytes) {
   return {runtime_.ram(), bytes, [this](double fraction) { tell(phase_, fraction); }};
 }
 
+void Operation::keep_checkpoints(const std::function<std::string()>& identify) {
+  if (!runtime_.options().checkpoint.empty()) job_.emplace(runtime_, identify());
+}
+
 void Operation::start_step(double seconds) {
   end_phase();
   done_seconds_ += std::exchange(step_seconds_, seconds);
@@ -122,6 +126,10 @@ Usage Operation::usage() const {
 
 Report Operation::finish(Report report) {
   end_phase();
+  if (job_) {
+    job_->finish();
+    report.resumed = job_->resumed();
+  }
   report.measured = usage();
   report.seconds = phases_;
   return report;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "src/engine/resumable_job.hpp"
 #include "src/engine/runtime.hpp"
 #include "src/formats/streams.hpp"
 #include "teralimb/integer.hpp"
@@ -35,6 +36,9 @@ class Operation {
   /// Sends the ticks of later workspaces there instead, unless it is empty.
   void redirect_ticks(Tick tick) { redirected_tick_ = std::move(tick); }
 
+  /// Makes the rest of it a `ResumableJob`. `identify` is not called without a checkpoint folder.
+  void keep_checkpoints(const std::function<std::string()>& identify);
+
   /// Progress stays at 0 until the whole is known.
   void expect(double seconds) { expected_seconds_ = seconds; }
   /// Ends the phase in hand and starts one that stands for `seconds` of the expected time.
@@ -56,7 +60,7 @@ class Operation {
   /// The peaks and the traffic so far.
   [[nodiscard]] Usage usage() const;
 
-  /// Fills in the report's `measured` and `seconds`.
+  /// For when the output is committed. Removes any checkpoints, and fills in what the run found.
   Report finish(Report report);
 
  private:
@@ -70,6 +74,7 @@ class Operation {
   std::uint64_t written_before_bytes_;
   Usage usage_;
   std::optional<EngineScope> scope_;
+  std::optional<engine::ResumableJob> job_;
   Tick redirected_tick_;
 
   std::string phase_;

@@ -179,6 +179,9 @@ class DraftLimbs final : public Store {
 
   [[nodiscard]] storage::Tier tier() const override { return storage::Tier::file; }
   [[nodiscard]] std::uint64_t bytes() const override { return bytes_; }
+  [[nodiscard]] InFile in_file() const override {
+    return {file_->in_file().descriptor, kBlockBytes, kGroupBytes, kBlockBytes};
+  }
 
   void read(std::uint64_t offset, std::span<std::byte> to) const override {
     by_groups(offset, to, [this](std::uint64_t at, auto part) { file_->read(at, part); });

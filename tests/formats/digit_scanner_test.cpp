@@ -143,6 +143,7 @@ TEST(DigitScanner, NamesTheLineColumnAndCauseOfWhatIsWrong) {
       {"1__2", "line 1, column 3: '_' must stand between"},
       {"12\\34", "line 1, column 3: a backslash must end"},
       {"12\\\n", "line 1, column 3: no line follows"},
+      {"\x1b[32m12", "line 1, column 1: a terminal's colour code"},
       {"12\x80", "line 1, column 3: this is not UTF-8"},
       {utf16("12", false) + "3", "line 1, column 3: this is not UTF-8"}};
   for (const auto& entry : cases) {

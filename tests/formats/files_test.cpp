@@ -210,6 +210,40 @@ TEST_F(MultiplyFiles, ProgressRisesToOneAndCanCancelAtAnyPoint) {
   }
 }
 
+TEST_F(MultiplyFiles, ResumesFromACheckpointOfTheSameOperandsOnly) {
+  const mpz_class a = random_number(1200 * kKiB, 2);
+  const mpz_class b = random_number(1100 * kKiB, 4);
+  const mpz_class product = a * b;
+  const NumberFile a_file{save("a.bin", a)};
+  const NumberFile b_file{save("b.hex", b)};
+  const NumberFile other{save("other.hex", b + 1)};
+  const std::vector<std::pair<std::string, Strategy>> cases = {
+      {"c.bin", Strategy::two_pass}, {"c.tlimb", Strategy::blocks}, {"c.mpz", Strategy::blocks}};
+  for (const auto& entry : cases) {
+    SCOPED_TRACE(entry.first);
+    const NumberFile c_file{at(entry.first)};
+    Options keeping = options(4 * kMiB);
+    keeping.strategy = entry.second;
+    keeping.checkpoint = at("state");
+    keeping.checkpoint_seconds = 0;
+    Options stopping = keeping;
+    stopping.progress = [](const Progress& progress) {
+      if (progress.fraction > 0.8) throw Error(ErrorCode::interrupted, "stop");
+    };
+    keeping.warning = [](std::string_view warning) { ADD_FAILURE() << warning; };
+    Engine first(stopping);
+    EXPECT_TRUE(fails_with(ErrorCode::interrupted, "stop",
+                           [&] { multiply_files(first, c_file, a_file, b_file); }));
+    EXPECT_FALSE(fs::exists(c_file.path));
+
+    Engine second(keeping);
+    EXPECT_THROW(multiply_files(second, c_file, a_file, other), Error);
+    EXPECT_TRUE(multiply_files(second, c_file, a_file, b_file).resumed);
+    EXPECT_TRUE(holds(entry.first, product));
+    EXPECT_TRUE(!fs::exists(at("state")) || fs::is_empty(at("state")));
+  }
+}
+
 TEST_F(VerifyFiles, AcceptsAProductInOneReadAndRejectsAnyChangedBit) {
   const mpz_class a = random_number(300'001, 1);
   const mpz_class b = random_number(270'000, 2);
