@@ -1,3 +1,3 @@
-foreach(room plan product journal engine integer tune formats bench cli)
+foreach(room plan product journal engine integer tune formats constants bench cli)
   add_subdirectory(${room})
 endforeach()

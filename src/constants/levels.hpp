@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "src/constants/terms.hpp"
+#include "src/integer/large.hpp"
+
+namespace teralimb::constants {
+
+/// The P, Q and T of a run of terms. Q is `q << q_shift`.
+struct Node {
+  Integer p = 1;
+  Integer q = 1;
+  Integer t = 0;
+  Word q_shift = 0;
+};
+
+/// Sums an even number of terms in the processor's memory, a whole level of the tree in each step,
+/// and checks the result against residues taken from the terms' formula. Gives nothing if the
+/// leaves differ in sign or cannot be made short enough.
+std::optional<Node> sum_by_levels(integer::Calculation& calculation, const Terms& terms,
+                                  bool with_p);
+
+}  // namespace teralimb::constants
