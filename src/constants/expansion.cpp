@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "src/constants/formulas.hpp"
 #include "src/constants/places.hpp"
+#include "src/engine/resumable_job.hpp"
 #include "src/formats/digit_output.hpp"
 #include "src/integer/estimates.hpp"
 #include "teralimb/constants.hpp"
@@ -86,9 +88,32 @@ class Account {
   Usage before_;
 };
 
-/// `finish` is called once all the text has gone to `sink`.
+std::string identity_of(const Expansion& expansion) {
+  constexpr std::array kNames = {"pi ", "e ", "sqrt2 "};
+  return kNames.at(static_cast<std::size_t>(expansion.constant)) +
+         std::to_string(expansion.places) + (expansion.radix == 16 ? " --hex" : "") +
+         (expansion.verify ? " --verify" : "");
+}
+
+class StringOutput final : public formats::DigitOutput {
+ public:
+  StringOutput(std::string& digits, Word places) : digits_(digits) {
+    try {
+      digits.reserve(places + 2);
+    } catch (const std::bad_alloc&) {
+      throw Error(ErrorCode::memory, "the digits do not fit in RAM; use `write_constant`");
+    }
+  }
+
+  void write(std::string_view text) override { digits_ += text; }
+  void commit() override {}
+
+ private:
+  std::string& digits_;
+};
+
 ExpansionReport expand(Engine& engine, const Expansion& expansion, const Report& plan,
-                       const integer::TextSink& sink, const std::function<void()>& finish) {
+                       formats::DigitOutput& output) {
   const EngineScope scope(engine);
   const integer::Effort effort = effort_of(expansion);
   integer::Workbench bench(engine::Runtime::of(engine), effort.limbs, effort.products);
@@ -108,13 +133,13 @@ ExpansionReport expand(Engine& engine, const Expansion& expansion, const Report&
   ExpansionReport result{plan, "", places.hash(), checks_of(expansion)};
   phases.enter("write", kWriteProducts, static_cast<double>(expansion.places));
   places.write([&](std::string_view text) {
-    sink(text);
+    output.write(text);
     bench.tick(static_cast<double>(text.size()));
     std::string& last = result.last_digits;
     last += text.substr(text.size() - std::min(text.size(), kLastDigits));
     last.erase(0, last.size() - std::min({last.size(), kLastDigits, expansion.places}));
   });
-  finish();
+  output.commit();
   result.report.seconds = phases.finish();
   result.report.measured = account.measured();
   return result;
@@ -130,28 +155,31 @@ ExpansionReport write_constant(Engine& engine, const NumberFile& file, const Exp
   const std::uint64_t bytes =
       formats::require_digit_output(file, expansion.radix, expansion.places);
   const auto turn = runtime.take_turn();
-  Report plan = integer::estimate(runtime, effort);
-  plan.planned.bytes_written += bytes;
-  if (action == Action::plan) return {plan, "", 0, {}};
+  const auto plan = [&] {
+    Report report = integer::estimate(runtime, effort);
+    report.planned.bytes_written += bytes;
+    return report;
+  };
+  if (action == Action::plan) return {plan(), "", 0, {}};
 
+  engine::ResumableJob job(runtime, constants::identity_of(expansion));
   const auto output =
       formats::create_digit_output(runtime, file, expansion.radix, expansion.places);
-  return constants::expand(
-      engine, expansion, plan, [&](std::string_view text) { output->write(text); },
-      [&] { output->commit(); });
+  ExpansionReport result = constants::expand(engine, expansion, plan(), *output);
+  job.finish();
+  result.report.resumed = job.resumed();
+  return result;
 }
 
 std::string constant_digits(Engine& engine, const Expansion& expansion) {
-  const Report plan =
-      integer::estimate(engine::Runtime::of(engine), constants::effort_of(expansion));
+  engine::Runtime& runtime = engine::Runtime::of(engine);
+  const integer::Effort effort = constants::effort_of(expansion);
+  engine::ResumableJob job(runtime, constants::identity_of(expansion));
+  const Report plan = integer::estimate(runtime, effort);
   std::string digits;
-  try {
-    digits.reserve(expansion.places + 2);
-  } catch (const std::bad_alloc&) {
-    throw Error(ErrorCode::memory, "the digits do not fit in RAM; use `write_constant`");
-  }
-  constants::expand(
-      engine, expansion, plan, [&](std::string_view text) { digits += text; }, [] {});
+  constants::StringOutput output(digits, expansion.places);
+  constants::expand(engine, expansion, plan, output);
+  job.finish();
   return digits;
 }
 

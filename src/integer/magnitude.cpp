@@ -1,6 +1,5 @@
 #include "src/integer/magnitude.hpp"
 
-#include <iostream>
 #include <string>
 
 #include "kernels/common/check_prime.hpp"
@@ -115,13 +114,7 @@ void retry_once(Workbench& bench, const std::function<void()>& work) {
     return work();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::wrong_result) throw;
-    const auto& warning = bench.runtime().options().warning;
-    const char* text = "a result failed its check and is being computed again";
-    if (warning) {
-      warning(text);
-    } else {
-      std::cerr << "teralimb: warning: " << text << '\n';
-    }
+    bench.runtime().warn("a result failed its check and is being computed again");
   }
   work();
 }
