@@ -6,8 +6,9 @@
 #include "kernels/cuda/tile.hpp"
 
 // Carries as a segmented scan. Once a run of digits has had its left neighbour's spill added, it
-// kills, generates or propagates one bit. `CarryScanKernel` finds what comes out of each tile, and
-// `CarryKernel` then finishes every tile at once. No block ever waits for another.
+// kills, generates or propagates one bit. `TileCarryKernel` finds what comes out of each tile,
+// `CarryScanKernel` joins the tiles of long segments into groups, and `CarryKernel` then finishes
+// every tile at once. No block ever waits for another.
 
 namespace teralimb::kernels::cuda {
 
@@ -24,7 +25,7 @@ struct Digits {
   const Word* digits;
   const Spill* spills;
   const Word* carries_in;
-  /// For each tile, what the tiles from the start of its group of `kThreads` up to it give out.
+  /// For each tile, what the tiles from the start of its group up to it give out.
   Carry* tile_carries;
   Word segments;
   Word segment_runs;
@@ -32,6 +33,9 @@ struct Digits {
   unsigned bits;
 
   [[nodiscard]] TERALIMB_INLINE Word tiles() const { return segments * segment_tiles; }
+  [[nodiscard]] TERALIMB_INLINE unsigned group_tiles() const {
+    return segment_tiles > kThreads ? kThreads : 1;
+  }
 
   [[nodiscard]] TERALIMB_INLINE unsigned runs_in(unsigned tile) const {
     const Word left = segment_runs - Word{tile} * kThreads;
@@ -59,7 +63,66 @@ struct Digits {
   }
 };
 
-/// A thread for each tile. It reads from the tile's end, and as a rule one run settles it.
+/// A warp for each tile. As a rule the tile's last run settles it, but Newton's iteration fills
+/// whole tiles with ones.
+struct TileCarryKernel {
+  static constexpr unsigned kBlocksPerMultiprocessor = 4;
+  static constexpr unsigned kLanes = 32;
+  static constexpr unsigned kWarps = kThreads / kLanes;
+
+  Digits in;
+
+  struct Shared {
+    Carry last[kWarps];
+    Carry lanes[kWarps][kLanes];
+  };
+  using Registers = NoState;
+
+  [[nodiscard]] Word blocks() const { return ceil_div(in.tiles(), kWarps); }
+
+  template <class Block>
+  TERALIMB_INLINE void run(Block& block, Shared& shared) const {
+    const unsigned first = block.index() * kWarps;
+    block.warp_phase([&](unsigned thread, Registers&) {
+      const unsigned index = first + thread / kLanes;
+      if (thread % kLanes != 0 || index >= in.tiles()) return;
+      const unsigned runs = in.runs_in(index % in.segment_tiles);
+      shared.last[thread / kLanes] = out_of(index, runs - 1, runs);
+    });
+    block.warp_phase([&](unsigned thread, Registers&) {
+      const unsigned warp = thread / kLanes;
+      if (first + warp >= in.tiles() || shared.last[warp] != Carry::propagate) return;
+      const unsigned begin = thread % kLanes * (kThreads / kLanes);
+      shared.lanes[warp][thread % kLanes] = out_of(first + warp, begin, begin + kThreads / kLanes);
+    });
+    block.last_phase([&](unsigned thread, Registers&) {
+      const unsigned warp = thread / kLanes;
+      if (thread % kLanes != 0 || first + warp >= in.tiles()) return;
+      Carry carry = shared.last[warp];
+      if (carry == Carry::propagate) carry = look_back(shared.lanes[warp], kLanes);
+      const bool starts_segment = (first + warp) % in.segment_tiles == 0;
+      in.tile_carries[first + warp] =
+          starts_segment && carry == Carry::propagate ? Carry::kill : carry;
+    });
+  }
+
+ private:
+  /// What leaves those of runs `begin` to `end - 1` that a tile has.
+  [[nodiscard]] TERALIMB_INLINE Carry out_of(unsigned index, unsigned begin, unsigned end) const {
+    unsigned segment = index;
+    const unsigned tile = take(segment, in.segment_tiles);
+    Carry carry = Carry::propagate;
+    if (end > in.runs_in(tile)) end = in.runs_in(tile);
+    for (; end > begin && carry == Carry::propagate; --end) {
+      const Word run = Word{tile} * kThreads + end - 1;
+      carry = in.add(in.digits + (segment * in.segment_runs + run) * kRun,
+                     in.spill_into(segment, run), [](unsigned, Word) {});
+    }
+    return carry;
+  }
+};
+
+/// A thread for each tile, and a block for each group.
 struct CarryScanKernel {
   static constexpr unsigned kBlocksPerMultiprocessor = 4;
 
@@ -76,16 +139,7 @@ struct CarryScanKernel {
   TERALIMB_INLINE void run(Block& block, Shared& shared) const {
     const unsigned first = block.index() * kThreads;
     block.phase([&](unsigned thread, Registers&) {
-      if (first + thread >= in.tiles()) return;
-      unsigned segment = first + thread;
-      const unsigned tile = take(segment, in.segment_tiles);
-      Carry carry = Carry::propagate;
-      for (unsigned left = in.runs_in(tile); left != 0 && carry == Carry::propagate; --left) {
-        const Word run = Word{tile} * kThreads + left - 1;
-        carry = in.add(in.digits + (segment * in.segment_runs + run) * kRun,
-                       in.spill_into(segment, run), [](unsigned, Word) {});
-      }
-      shared.carries[thread] = tile == 0 && carry == Carry::propagate ? Carry::kill : carry;
+      if (first + thread < in.tiles()) shared.carries[thread] = in.tile_carries[first + thread];
     });
     block.last_phase([&](unsigned thread, Registers&) {
       if (first + thread >= in.tiles()) return;
@@ -174,7 +228,7 @@ struct CarryKernel {
   /// A segment's first tile never propagates, so this stops within the segment.
   [[nodiscard]] TERALIMB_INLINE Carry entering(unsigned tile) const {
     unsigned last = tile - 1;
-    while (in.tile_carries[last] == Carry::propagate) last = last / kThreads * kThreads - 1;
+    while (in.tile_carries[last] == Carry::propagate) last = (last & ~(in.group_tiles() - 1)) - 1;
     return in.tile_carries[last];
   }
 };

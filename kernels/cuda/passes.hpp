@@ -69,7 +69,8 @@ class Passes final : public Kernels {
                         merge.segment_coefficients / kRun,
                         static_cast<unsigned>(ceil_div(merge.segment_coefficients, kTile)),
                         matrix.bits};
-    if (digits.segment_tiles > 1) device_.launch(CarryScanKernel{digits});
+    if (digits.segment_tiles > 1) device_.launch(TileCarryKernel{digits});
+    if (digits.group_tiles() > 1) device_.launch(CarryScanKernel{digits});
     device_.launch(CarryKernel{digits, merge.out, merge.limbs, merge.stride, merge.carries_out,
                                static_cast<unsigned>(ceil_div(Word{1} << 32, matrix.bits))});
   }

@@ -116,8 +116,8 @@ ExpansionReport expand(Engine& engine, const Expansion& expansion, const Report&
                        formats::DigitOutput& output) {
   const EngineScope scope(engine);
   const integer::Effort effort = effort_of(expansion);
+  Phases phases(engine::Runtime::of(engine), effort.limbs, effort.products);
   integer::Workbench bench(engine::Runtime::of(engine), effort.limbs, effort.products);
-  Phases phases(bench, effort.limbs, effort.products);
   const Account account(bench, effort, plan);
 
   const Places places(expansion.places, expansion.radix, [&](Word bits) {
@@ -174,6 +174,7 @@ ExpansionReport write_constant(Engine& engine, const NumberFile& file, const Exp
 std::string constant_digits(Engine& engine, const Expansion& expansion) {
   engine::Runtime& runtime = engine::Runtime::of(engine);
   const integer::Effort effort = constants::effort_of(expansion);
+  const auto turn = runtime.take_turn();
   engine::ResumableJob job(runtime, constants::identity_of(expansion));
   const Report plan = integer::estimate(runtime, effort);
   std::string digits;

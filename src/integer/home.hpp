@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <memory>
 #include <string_view>
@@ -24,7 +25,7 @@ struct Meter {
 
 /// All that an engine keeps for its `Integer`s.
 struct Home final : engine::Tenant {
-  explicit Home(engine::Runtime& runtime) : vault(runtime) {}
+  explicit Home(engine::Runtime& runtime) : options(runtime.options()), vault(runtime) {}
 
   /// Made on first use. The caller has the turn.
   static Home& of(engine::Runtime& runtime) {
@@ -35,6 +36,15 @@ struct Home final : engine::Tenant {
   void trim() override { vault.trim(); }
   void vacate(Tier tier, std::uint64_t bytes) override { vault.vacate(tier, bytes); }
 
+  /// Lets the progress callback know, and cancel.
+  void tick(double more_work = 0) {
+    meter.work += more_work;
+    if (!options.progress) return;
+    const double done = std::min(meter.work / meter.expected_work, 1.0);
+    options.progress({meter.phase, meter.from + done * (meter.to - meter.from)});
+  }
+
+  const Options& options;
   Vault vault;
   std::unique_ptr<kernels::Kernels> cpu_kernels;
   std::unique_ptr<kernels::LimbKernels> cpu_limb_kernels;

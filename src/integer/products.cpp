@@ -15,6 +15,8 @@ using kernels::kCarryLimbs;
 constexpr Word kGpuShortProducts = 260'000;
 /// From this ratio on, the CPU does better to cut the longer operand into blocks.
 constexpr Word kLopsided = 16;
+constexpr Word kPieceLimbs = 128;
+constexpr Word kLeastPiecedLimbs = 1 << 14;
 constexpr unsigned kLeastWrapLog = 12;
 
 bool is_short(const Workbench& bench, Word longer, Word shorter) {
@@ -49,6 +51,28 @@ bool multiply_resident(Workbench& bench, const Slice& out, const Slice& a, const
   if (!convolve(bench, {*shape, out.low(written), a, b, factor, extras.addend})) return false;
   sum(bench, out.above(written), {});
   return true;
+}
+
+bool goes_by_pieces(const Workbench& bench, const Slice& longer, const Slice& shorter) {
+  return bench.on_gpu() && shorter.limbs <= kPieceLimbs && longer.limbs >= kLeastPiecedLimbs &&
+         8 * longer.block->limbs <= bench.room_limbs();
+}
+
+/// A GPU's schoolbook takes a long operand as a batch of pieces. The products of every other piece
+/// do not overlap, so they already form one number.
+void multiply_by_pieces(Workbench& bench, const Slice& out, const Slice& longer,
+                        const Slice& shorter) {
+  const Word pairs = longer.limbs / (2 * kPieceLimbs);
+  const Word paired = pairs * 2 * kPieceLimbs;
+  const Slice pieces{longer.block, longer.first, kPieceLimbs, kPieceLimbs, 2 * pairs};
+  const auto product_of = [&](const Slice& some) {
+    const Slice products = bench.allocate(2 * kPieceLimbs, pairs);
+    multiply(bench, products, some, shorter);
+    return Term(Slice{products.block, 0, paired});
+  };
+  sum(bench, out,
+      {product_of(pieces.evens()), product_of(pieces.odds()) << 64 * kPieceLimbs,
+       Term(multiply(bench, longer.above(paired), shorter)) << 64 * paired});
 }
 
 /// Frees what the planner should have, and places the product in what is left.
@@ -94,13 +118,12 @@ bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const 
   return true;
 }
 
-void multiply_elsewhere(Workbench& bench, const Slice& out, const Slice& a, const Slice& b) {
-  const Word whole = a.limbs + b.limbs;
-  if (bench.ask([&] { return multiply_by_plan(bench, out.low(whole), a, b); }) != 0) {
+void multiply_elsewhere(Workbench& bench, const Slice& out, const Slice& longer,
+                        const Slice& shorter) {
+  const Word whole = longer.limbs + shorter.limbs;
+  if (bench.ask([&] { return multiply_by_plan(bench, out.low(whole), longer, shorter); }) != 0) {
     return sum(bench, out.above(whole), {});
   }
-  const Slice& longer = a.limbs < b.limbs ? b : a;
-  const Slice& shorter = a.limbs < b.limbs ? a : b;
   const Word half = longer.limbs / 2;
   const Slice high = bench.allocate(std::min(whole, out.limbs) - half);
   multiply(bench, high, longer.above(half), shorter);
@@ -112,7 +135,8 @@ void multiply_elsewhere(Workbench& bench, const Slice& out, const Slice& a, cons
 Slice fold(Workbench& bench, const Slice& x, Word limbs) {
   if (x.limbs <= limbs) return x;
   const Slice halves = sum(bench, limbs + 1, {x.low(limbs), x.above(limbs)});
-  return sum(bench, limbs, {halves.low(limbs), halves.above(limbs)});
+  if (bench.download(halves.top(1))[0] == 0) return halves.low(limbs);
+  return sum(bench, limbs, {halves.low(limbs)}, 1);
 }
 
 /// The low limbs of a residual that its value modulo a wrapping shape leaves open.
@@ -175,6 +199,11 @@ void multiply(Workbench& bench, const Slice& out, const Slice& a, const Factor& 
     if (extras.addend != out) sum(bench, out, {extras.addend});
     return;
   }
+  const Slice& longer = x.limbs < y.limbs ? y : x;
+  const Slice& shorter = x.limbs < y.limbs ? x : y;
+  if (out.items == 1 && extras.addend.limbs == 0 && goes_by_pieces(bench, longer, shorter)) {
+    return multiply_by_pieces(bench, out, longer, shorter);
+  }
   if (bench.ask([&] { return multiply_resident(bench, out, x, y, b, extras); }) != 0) {
     return bench.tick(static_cast<double>((x.limbs + y.limbs) * out.items));
   }
@@ -187,7 +216,7 @@ void multiply(Workbench& bench, const Slice& out, const Slice& a, const Factor& 
   } else if (extras.addend.limbs != 0) {
     sum(bench, out, {sum(bench, out.limbs, {multiply(bench, x, y), extras.addend})});
   } else {
-    multiply_elsewhere(bench, out, x, y);
+    multiply_elsewhere(bench, out, longer, shorter);
     bench.tick(static_cast<double>(x.limbs + y.limbs));
   }
 }

@@ -35,6 +35,7 @@ Workbench::Workbench(engine::Runtime& runtime, Word limbs, double products)
     vault().add_gpu(*selector.gpu());
     if (!home_.gpu_limb_kernels) home_.gpu_limb_kernels = kernels::cuda::make_limb_kernels();
   }
+  runtime.require_threads();
   if (!home_.cpu_kernels) home_.cpu_kernels = kernels::cpu::make_kernels();
   if (!home_.cpu_limb_kernels) home_.cpu_limb_kernels = kernels::cpu::make_limb_kernels();
 
@@ -101,14 +102,6 @@ void Workbench::run(Tier tier, const Needs& needs, const Work& work) {
               "one step needs " + storage::format_bytes(needs.bytes()) + " beside the numbers; " +
                   (tier == Tier::gpu ? "raise --gpu-memory" : "raise --memory") +
                   (runtime_.options().allow_scratch ? "" : " or allow a --scratch folder"));
-}
-
-void Workbench::tick(double more_work) const {
-  Meter& meter = home_.meter;
-  meter.work += more_work;
-  if (!runtime_.options().progress) return;
-  const double done = std::min(meter.work / meter.expected_work, 1.0);
-  runtime_.options().progress({meter.phase, meter.from + done * (meter.to - meter.from)});
 }
 
 void Workbench::write(const Slice& to, std::span<const Word> limbs) {

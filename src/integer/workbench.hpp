@@ -61,8 +61,7 @@ class Workbench {
   void run(Tier tier, const Needs& needs, const Work& work);
   [[nodiscard]] kernels::LimbKernels& limb_kernels(Tier tier) const;
 
-  /// Lets the progress callback know, and cancel.
-  void tick(double more_work = 0) const;
+  void tick(double more_work = 0) const { home_.tick(more_work); }
 
   void write(const Slice& to, std::span<const Word> limbs);
   Slice upload(std::span<const Word> limbs);

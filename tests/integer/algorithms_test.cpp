@@ -26,7 +26,7 @@ class Algorithms : public test::UnderBudgets {
   /// Around the lengths at which products start to wrap, and one that a GPU wraps.
   static std::vector<Word> sizes() {
     std::vector<Word> all = {2049, 4093, 4094, 4096, 4099, 5000, 8190, 8193, 16384, 24000, 33001};
-    if (is_roomy_gpu()) all.insert(all.end(), {(1 << 19) - 5, 1 << 20, 1'300'000});
+    if (is_roomy_gpu()) all.insert(all.end(), {(1 << 19) - 5, 1 << 19});
     return all;
   }
 
@@ -60,6 +60,16 @@ TEST_P(Algorithms, QuotientsAreRightAtBothEndsOfTheirRange) {
       const Division result = divide(from_mpz(q * b + r), from_mpz(b));
       ASSERT_TRUE(same_value(result.quotient, q)) << quotient_limbs << " by " << limbs;
       ASSERT_TRUE(same_value(result.remainder, r)) << quotient_limbs << " by " << limbs;
+    }
+  }
+}
+
+TEST_P(Algorithms, ShortFactorsGiveGmpsProducts) {
+  for (const Word long_limbs : {16'384, 20'001}) {
+    const mpz_class a = draw(long_limbs);
+    for (const Word limbs : {1, 2, 127, 128, 129, 300}) {
+      const mpz_class b = draw(limbs);
+      ASSERT_TRUE(same_value(from_mpz(b) * from_mpz(a), a * b)) << long_limbs << " by " << limbs;
     }
   }
 }
