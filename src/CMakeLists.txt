@@ -1,3 +1,3 @@
-foreach(room plan product journal engine integer tune formats constants bench cli)
+foreach(room plan product journal engine integer tune formats constants eval bench cli)
   add_subdirectory(${room})
 endforeach()

@@ -14,7 +14,7 @@ namespace teralimb {
 /// One way of doing an operation, timed after a warm-up. Times are for one call.
 struct Timing {
   std::string column;
-  std::string backend;        ///< what did the work: "cuda", "cpu", "gmp" or "cufft"
+  std::string backend;        ///< what did the work: "cuda", "cpu", "gmp", "cufft" or "mpfr"
   std::uint64_t samples = 0;  ///< 0 if it was not run
   std::string why_not_run;
   double median_seconds = 0;
@@ -24,15 +24,15 @@ struct Timing {
 };
 
 struct BenchmarkRow {
-  std::string operation;  ///< "mul", "ntt" or "polymul"
-  std::string variant;    ///< such as "forward bit-reversed"; empty for "mul"
+  std::string operation;  ///< "mul", "ntt", "polymul", "div", "sqrt", "decimal" or "pi"
+  std::string variant;    ///< such as "forward bit-reversed", or empty
   std::uint64_t size = 0;
   std::uint64_t batch = 1;
   std::vector<Timing> timings;  ///< in the order of `BenchmarkSettings::columns`
 };
 
 struct BenchmarkSettings {
-  /// The limbs or coefficients in each operand, or a transform's length.
+  /// The limbs or coefficients in each operand, a transform's length, or pi's places.
   std::vector<std::uint64_t> sizes;
   /// How many products or transforms one call does.
   std::uint64_t batch = 1;
@@ -41,9 +41,13 @@ struct BenchmarkSettings {
   /// - "ram": the engine on pageable memory, so with any transfers
   /// - "gmp": GMP's `mpn_mul`, on one thread
   /// - "cufft": an FP64 convolution by cuFFT, with no carries and no guarantee of exactness
+  ///
+  /// `benchmark_arithmetic` and `benchmark_pi` have columns of their own, and no batches.
   std::vector<std::string> columns;
   /// GMP is not run where the size times the batch is larger.
   std::uint64_t gmp_limit = std::uint64_t{1} << 22;
+  /// MPFR is not run for more places.
+  std::uint64_t mpfr_limit = 10'000'000;
   /// A timing goes on until it has both this many samples and this much time.
   std::uint64_t min_samples = 3;
   double min_seconds = 0.1;
@@ -66,5 +70,18 @@ std::vector<BenchmarkRow> benchmark_ntt(const BenchmarkSettings& settings, Direc
 std::vector<BenchmarkRow> benchmark_polynomials(const BenchmarkSettings& settings,
                                                 std::uint64_t modulus, Wrap wrap,
                                                 const Options& options = {});
+
+/// For a size of n limbs: 2n by n with the remainder, the root of 2n, and n to text.
+enum class Arithmetic { divide, sqrt, decimal };
+
+// The data of these is within the budgets.
+
+/// On `Integer`s. The columns are "div", "sqrt" or "decimal", then "mul" for a product of n by n.
+std::vector<BenchmarkRow> benchmark_arithmetic(const BenchmarkSettings& settings,
+                                               Arithmetic arithmetic, const Options& options = {});
+
+/// With the decimal digits. The columns are "pi" for `write_constant`, then "mpfr".
+std::vector<BenchmarkRow> benchmark_pi(const BenchmarkSettings& settings,
+                                       const Options& options = {});
 
 }  // namespace teralimb

@@ -5,6 +5,7 @@
 #include "teralimb/constants.hpp"
 #include "teralimb/engine.hpp"
 #include "teralimb/error.hpp"
+#include "teralimb/eval.hpp"
 #include "teralimb/files.hpp"
 #include "teralimb/integer.hpp"
 #include "teralimb/ntt.hpp"

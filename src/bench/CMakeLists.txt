@@ -9,6 +9,7 @@ if(TERALIMB_HAS_CUDA)
   endif()
 endif()
 
-teralimb_room(bench arrays.cpp convolution_check.cpp driver.cpp ntt_check.cpp polynomial_check.cpp
-  product_check.cpp timing.cpp workloads.cpp ${cufft_source}
+teralimb_room(bench arrays.cpp convolution_check.cpp driver.cpp integer_checks.cpp
+  integer_workloads.cpp mpfr_baseline.cpp ntt_check.cpp polynomial_check.cpp product_check.cpp
+  timing.cpp workloads.cpp ${cufft_source}
   LIBRARIES OpenMP::OpenMP_CXX PkgConfig::GMP ${CMAKE_DL_LIBS})

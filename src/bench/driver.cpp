@@ -26,34 +26,6 @@ bool contains(const std::vector<std::string>& columns, const std::string& column
   return std::find(columns.begin(), columns.end(), column) != columns.end();
 }
 
-BenchmarkSettings validated(BenchmarkSettings settings, const Workload& workload) {
-  if (settings.sizes.empty() || settings.batch == 0) {
-    throw Error(ErrorCode::invalid_argument, "a benchmark needs a size and a batch of 1 or more");
-  }
-  for (const std::uint64_t size : settings.sizes) {
-    if (size == 0 || size > kMaxWords / settings.batch) {
-      throw Error(ErrorCode::invalid_argument, "a size times the batch runs from 1 to 2^48");
-    }
-    workload.shape(size);
-  }
-  std::vector<std::string> all = {"gpu", "ram", "gmp", "cufft"};
-  if (!workload.has_peers) all.resize(2);
-  if (settings.columns.empty()) settings.columns = all;
-  for (const std::string& column : settings.columns) {
-    if (contains(all, column)) continue;
-    throw Error(ErrorCode::invalid_argument, workload.operation + " has no column '" + column +
-                                                 "'; its columns are gpu, ram" +
-                                                 (workload.has_peers ? ", gmp, cufft" : ""));
-  }
-  return settings;
-}
-
-Timing not_run(const std::string& reason) {
-  Timing timing;
-  timing.why_not_run = reason;
-  return timing;
-}
-
 Repeat gmp_loop(const Arrays& arrays, std::uint64_t limbs) {
   const auto multiply = [out = arrays.out.data(), a = arrays.a.data(), b = arrays.b.data(),
                          size = static_cast<mp_size_t>(limbs)](std::uint64_t first) {
@@ -81,7 +53,7 @@ class Driver {
       why_no_gpu_ = storage::find_gpus().why_none;
     } else {
       if (wants("gpu") || wants("cufft")) upload();
-      start_gpu();
+      start_gpu(engine_);
     }
   }
 
@@ -149,19 +121,6 @@ class Driver {
     }
   }
 
-  /// Left to itself, the engine would start the GPU in the middle of some timing. Planning a
-  /// product there starts it now.
-  void start_gpu() {
-    constexpr storage::Tier kGpu = storage::Tier::gpu;
-    engine::Runtime& runtime = engine::Runtime::of(engine_);
-    const auto turn = runtime.take_turn();
-    try {
-      static_cast<void>(runtime.plan({1, 1, false, kGpu, kGpu, kGpu}));
-    } catch (const Error&) {
-      // Any column that needs the GPU meets the same error, and reports it.
-    }
-  }
-
   void attempt(const std::string& column, const std::function<void()>& time) {
     if (!is_due(column)) return;
     try {
@@ -175,11 +134,7 @@ class Driver {
 
   void record(const std::string& column, Timing timing, const std::string& backend, bool is_right,
               std::uint64_t size) {
-    if (!is_right) {
-      throw Error(ErrorCode::wrong_result, workload_.operation + " of size " +
-                                               std::to_string(size) + " in column '" + column +
-                                               "' gave a wrong result");
-    }
+    if (!is_right) throw wrong_result(workload_.operation, size, column);
     timing.backend = backend;
     timings_[column] = std::move(timing);
   }
@@ -258,9 +213,55 @@ class Driver {
 
 }  // namespace
 
+BenchmarkSettings validated(BenchmarkSettings settings, const std::string& operation,
+                            const std::vector<std::string>& columns) {
+  if (settings.sizes.empty() || settings.batch == 0) {
+    throw Error(ErrorCode::invalid_argument, "a benchmark needs a size and a batch of 1 or more");
+  }
+  for (const std::uint64_t size : settings.sizes) {
+    if (size == 0 || size > kMaxWords / settings.batch) {
+      throw Error(ErrorCode::invalid_argument, "a size times the batch runs from 1 to 2^48");
+    }
+  }
+  if (settings.columns.empty()) settings.columns = columns;
+  for (const std::string& column : settings.columns) {
+    if (contains(columns, column)) continue;
+    std::string message = operation;
+    message.append(" has no column '").append(column).append("'; its columns are ");
+    for (const std::string& each : columns) message += each + (each == columns.back() ? "" : ", ");
+    throw Error(ErrorCode::invalid_argument, message);
+  }
+  return settings;
+}
+
+Timing not_run(const std::string& reason) {
+  Timing timing;
+  timing.why_not_run = reason;
+  return timing;
+}
+
+Error wrong_result(const std::string& operation, std::uint64_t size, const std::string& column) {
+  return {ErrorCode::wrong_result, operation + " of size " + std::to_string(size) + " in column '" +
+                                       column + "' gave a wrong result"};
+}
+
+void start_gpu(Engine& engine) {
+  constexpr storage::Tier kGpu = storage::Tier::gpu;
+  engine::Runtime& runtime = engine::Runtime::of(engine);
+  const auto turn = runtime.take_turn();
+  try {
+    static_cast<void>(runtime.plan({1, 1, false, kGpu, kGpu, kGpu}));
+  } catch (const Error&) {
+    // Any column that needs the GPU meets the same error, and reports it.
+  }
+}
+
 std::vector<BenchmarkRow> run_benchmark(const Workload& workload, const BenchmarkSettings& settings,
                                         const Options& options) {
-  const BenchmarkSettings complete = validated(settings, workload);
+  std::vector<std::string> columns = {"gpu", "ram", "gmp", "cufft"};
+  if (!workload.has_peers) columns.resize(2);
+  const BenchmarkSettings complete = validated(settings, workload.operation, columns);
+  for (const std::uint64_t size : settings.sizes) workload.shape(size);
   Driver driver(workload, complete, options);
   std::vector<BenchmarkRow> rows;
   for (const std::uint64_t size : settings.sizes) {

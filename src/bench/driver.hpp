@@ -9,6 +9,7 @@
 #include "src/bench/timing.hpp"
 #include "teralimb/benchmark.hpp"
 #include "teralimb/engine.hpp"
+#include "teralimb/error.hpp"
 
 namespace teralimb::bench {
 
@@ -26,6 +27,17 @@ struct Workload {
   /// Of arrays in RAM.
   std::function<bool(const Arrays&, unsigned threads)> is_right;
 };
+
+/// Throws unless the sizes make sense and each column is one of `columns`, which are the default.
+BenchmarkSettings validated(BenchmarkSettings settings, const std::string& operation,
+                            const std::vector<std::string>& columns);
+
+Timing not_run(const std::string& reason);
+Error wrong_result(const std::string& operation, std::uint64_t size, const std::string& column);
+
+/// Left to itself, the engine would start any GPU in the middle of some timing. Planning a product
+/// there starts it now.
+void start_gpu(Engine& engine);
 
 /// Times each column at each size, and checks what each computes.
 std::vector<BenchmarkRow> run_benchmark(const Workload& workload, const BenchmarkSettings& settings,

@@ -1,24 +1,19 @@
 #include "src/bench/timing.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <limits>
+
+#include "src/engine/stopwatch.hpp"
 
 namespace teralimb::bench {
 namespace {
 
 constexpr double kMinSampleSeconds = 100e-6;
 
-double seconds_of(const Repeat& repeat, std::uint64_t calls) {
-  const auto start = std::chrono::steady_clock::now();
-  repeat(calls);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 struct Samples {
   void take(const Repeat& repeat) {
-    const double seconds = seconds_of(repeat, calls);
+    const double seconds = engine::seconds_of([&] { repeat(calls); });
     // The slack keeps a loop near the threshold from starting again late in the timing.
     if (seconds < (call_seconds.empty() ? kMinSampleSeconds : kMinSampleSeconds / 2)) {
       calls *= 2;

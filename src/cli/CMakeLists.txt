@@ -7,8 +7,9 @@ target_include_directories(teralimb_cli_text PUBLIC ${PROJECT_SOURCE_DIR}
                                                     ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(teralimb_cli_text PRIVATE teralimb_flags)
 
-add_executable(teralimb_cli arguments.cpp bench_command.cpp file_commands.cpp info_command.cpp
-                            json.cpp main.cpp signals.cpp text_file.cpp tune_command.cpp)
+add_executable(teralimb_cli arguments.cpp bench_command.cpp constant_command.cpp file_commands.cpp
+                            info_command.cpp job.cpp json.cpp main.cpp signals.cpp text_file.cpp
+                            tune_command.cpp)
 set_target_properties(teralimb_cli PROPERTIES OUTPUT_NAME teralimb)
 target_link_libraries(teralimb_cli PRIVATE teralimb::teralimb teralimb_cli_text teralimb_flags
                                            CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -132,10 +132,17 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
                          {{"auto", Butterfly::automatic},
                           {"fp64", Butterfly::fp64},
                           {"integer", Butterfly::integer}}));
-  make_common(add(app, "--input-format", "FORMAT", "bin, bin-be or hex, whatever the extension",
+  make_common(add(app, "--input-format", "FORMAT",
+                  "Such as bin, hex or dec, whatever the extension",
                   [&](const std::string& text) { arguments.input_format = text; }));
   make_common(add(app, "--output-format", "FORMAT", "The same for the output",
                   [&](const std::string& text) { arguments.output_format = text; }));
+  make_common(add(app, "--checkpoint", "DIR", "Keep state there, so that the same command resumes",
+                  path_into(options.checkpoint)));
+  make_common(
+      add(app, "--checkpoint-interval", "SECONDS",
+          "Time between checkpoints; default what costs under 5%",
+          [&](const std::string& text) { options.checkpoint_seconds = parse_seconds(text); }));
   make_common(app.add_flag("--dry-run", arguments.dry_run, "Print the plan and stop"));
   make_common(add(app, "--report", "FILE", "Write the plan and the measured figures as JSON",
                   path_into(arguments.report)));
@@ -149,11 +156,18 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
   });
 }
 
+void add_output(CLI::App& command, Arguments& arguments) {
+  add(command, "-o,--output", "FILE", "Where the result goes; default standard output",
+      path_into(arguments.result));
+}
+
 void add_file_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& mul = add_command(app, "mul", "Multiply two number files", arguments, run_mul);
   CLI::App& verify =
       add_command(app, "verify", "Check a product in one read of each file", arguments, run_verify);
   CLI::App& random = add_command(app, "random", "Write a random number", arguments, run_random);
+  CLI::App& convert =
+      add_command(app, "convert", "Change a number file's format", arguments, run_convert);
 
   for (CLI::App* command : {&mul, &verify}) {
     add(*command, "A", "FILE", "One operand", path_into(arguments.a))->required();
@@ -165,31 +179,107 @@ void add_file_commands(CLI::App& app, Arguments& arguments) {
   add(random, "SIZE", "SIZE", "Its size in bytes, such as 512M", [&](const std::string& text) {
     arguments.random_bytes = parse_bytes(text);
   })->required();
-  for (CLI::App* command : {&mul, &random}) {
-    add(*command, "-o,--output", "FILE", "Where the result goes", path_into(arguments.result))
-        ->required();
-  }
+  add(convert, "IN", "FILE", "The number", path_into(arguments.a))->required();
+  for (CLI::App* command : {&mul, &random, &convert}) add_output(*command, arguments);
   add(random, "--seed", "N", "The same seed gives the same number; default a new one",
       [&](const std::string& text) { arguments.seed = parse_count(text); });
 }
 
+void add_named_file(Arguments& arguments, const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos || equals + 1 == text.size()) {
+    reject("'" + text + "' is not NAME=FILE; an expression with spaces needs quotes");
+  }
+  const std::string name = text.substr(0, equals);
+  if (!arguments.named_files.emplace(name, text.substr(equals + 1)).second) {
+    reject("'" + name + "' is given twice");
+  }
+}
+
+void add_eval_command(CLI::App& app, Arguments& arguments) {
+  CLI::App& eval = add_command(app, "eval", "Evaluate an expression", arguments, run_eval);
+  add(eval, "EXPR", "TEXT", "Numbers, names, + - * / % ^ << >> !, brackets, sqrt() and fib()",
+      [&](const std::string& text) {
+        arguments.expression = text.substr(text.starts_with(' ') ? 1 : 0);
+      })
+      ->required();
+  add(eval, "FILES", "NAME=FILE", "What each name stands for",
+      [&](const std::string& text) { add_named_file(arguments, text); })
+      ->expected(0, -1)
+      ->allow_extra_args()
+      ->take_all();
+  add_output(eval, arguments);
+}
+
+/// The words in reverse, as CLI11 takes them. An expression gets a space in front, so that one
+/// such as "-(a)" does not pass for an option.
+std::vector<std::string> words_of(int argc, const char* const* argv, const CLI::App& app) {
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  bool after_eval = false;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string& word = words[i];
+    const bool is_long = word.starts_with("--") && (word.size() == 2 || std::isalpha(word[2]) != 0);
+    if (is_long || word == "-o" || word == "-q" || word == "-h") {
+      const CLI::Option* const option = app.get_option_no_throw(word);
+      const bool is_output = word == "-o" || word == "--output";
+      if (is_output || (option != nullptr && option->get_items_expected_min() != 0)) ++i;
+    } else if (after_eval) {
+      word.insert(0, 1, ' ');
+      break;
+    } else if (word == "eval") {
+      after_eval = true;
+    } else {
+      break;
+    }
+  }
+  std::reverse(words.begin(), words.end());
+  return words;
+}
+
+CLI::App& add_constant_command(CLI::App& app, const std::string& name, const std::string& help,
+                               Constant constant, Arguments& arguments) {
+  Expansion& expansion = arguments.expansion;
+  CLI::App& command =
+      add_command(app, name, "Write the digits of " + help, arguments, run_constant);
+  add(command, "DIGITS", "N", "Places after the point, such as 1e9",
+      [&expansion, constant](const std::string& text) {
+        expansion.constant = constant;
+        expansion.places = parse_count(text);
+      })
+      ->required();
+  add_output(command, arguments);
+  command.add_flag_callback(
+      "--hex", [&] { expansion.radix = 16; }, "Hexadecimal places");
+  return command;
+}
+
+void add_constant_commands(CLI::App& app, Arguments& arguments) {
+  add_constant_command(app, "pi", "pi", Constant::pi, arguments)
+      .add_flag("--verify", arguments.expansion.verify,
+                "Also check the last hexadecimal digits by the BBP formula");
+  add_constant_command(app, "e", "e", Constant::e, arguments);
+  add_constant_command(app, "sqrt2", "the square root of 2", Constant::sqrt2, arguments);
+}
+
+constexpr const char* kDefaultSizes = "2^16..2^24";
+constexpr const char* kDefaultPlaces = "1e5,1e6";
+
 /// The sizes can be worked out only once both of these are known.
 struct Sweep {
-  std::string sizes = "2^16..2^24";
+  std::optional<std::string> sizes;
   unsigned per_doubling = 1;
 };
 
 void add_bench_options(CLI::App& command, const std::string& sizes, const std::string& columns,
-                       Arguments& arguments, Sweep& sweep) {
+                       Arguments& arguments, Sweep& sweep,
+                       const char* default_sizes = kDefaultSizes) {
   BenchmarkSettings& settings = arguments.benchmark;
-  add(command, "--sizes", "LIST", sizes + ", as N or FIRST..LAST; default " + sweep.sizes,
+  add(command, "--sizes", "LIST", sizes + ", as N or FIRST..LAST; default " + default_sizes,
       [&](const std::string& text) { sweep.sizes = text; });
   add(command, "--per-doubling", "N", "Sizes for each doubling in a range; default 1",
       [&](const std::string& text) {
         sweep.per_doubling = static_cast<unsigned>(parse_count_up_to(text, kMaxPerDoubling));
       });
-  add(command, "--batch", "N", "How many in each call; default 1",
-      [&](const std::string& text) { settings.batch = parse_count_up_to(text, kMaxBatch); });
   add(command, "--columns", "LIST", "What to time; default " + columns,
       [&](const std::string& text) { settings.columns = split(text, ','); });
   add(command, "--samples", "N",
@@ -229,6 +319,29 @@ void add_bench_commands(CLI::App& app, Arguments& arguments, Sweep& sweep) {
   add_choice(polymul, "--wrap", "Reduce by nothing, x^n - 1 or x^n + 1; default none",
              arguments.wrap,
              {{"none", Wrap::none}, {"cyclic", Wrap::cyclic}, {"negacyclic", Wrap::negacyclic}});
+
+  for (CLI::App* command : {&mul, &ntt, &polymul}) {
+    add(*command, "--batch", "N", "How many in each call; default 1", [&](const std::string& text) {
+      arguments.benchmark.batch = parse_count_up_to(text, kMaxBatch);
+    });
+  }
+
+  const auto add_arithmetic = [&](const std::string& name, const std::string& help,
+                                  Arithmetic arithmetic) {
+    CLI::App& command = add_command(bench, name, help, arguments, run_bench_arithmetic);
+    command.preparse_callback(
+        [&arguments, arithmetic](auto) { arguments.arithmetic = arithmetic; });
+    add_bench_options(command, "n, in limbs", name + ",mul", arguments, sweep);
+  };
+  add_arithmetic("div", "Time divisions of 2n limbs by n", Arithmetic::divide);
+  add_arithmetic("sqrt", "Time square roots of 2n limbs", Arithmetic::sqrt);
+  add_arithmetic("decimal", "Time conversions of n limbs to decimal", Arithmetic::decimal);
+
+  CLI::App& pi = add_command(bench, "pi", "Time the digits of pi", arguments, run_bench_pi);
+  add_bench_options(pi, "Places", "pi,mpfr", arguments, sweep, kDefaultPlaces);
+  std::uint64_t& mpfr_limit = arguments.benchmark.mpfr_limit;
+  add(pi, "--mpfr-limit", "N", "Skip MPFR above this size; default " + format_count(mpfr_limit),
+      [&](const std::string& text) { mpfr_limit = parse_count(text); });
 }
 
 /// Shows the common options in a command's help too.
@@ -253,6 +366,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   app.fallthrough()->require_subcommand(0, 1);
   add_common_options(app, arguments);
   add_file_commands(app, arguments);
+  add_eval_command(app, arguments);
+  add_constant_commands(app, arguments);
   add_command(app, "info", "Show the hardware and the defaults that follow from it", arguments,
               run_info);
   add_bench_commands(app, arguments, sweep);
@@ -260,7 +375,7 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
               run_tune);
 
   try {
-    app.parse(argc, argv);
+    app.parse(words_of(argc, argv, app));
   } catch (const CLI::CallForHelp&) {
     print_help(app);
     return std::nullopt;
@@ -276,7 +391,8 @@ std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
     std::cerr << app.help();
     reject("name a command");
   }
-  arguments.benchmark.sizes = parse_sizes(sweep.sizes, sweep.per_doubling);
+  const char* const sizes = arguments.command == run_bench_pi ? kDefaultPlaces : kDefaultSizes;
+  arguments.benchmark.sizes = parse_sizes(sweep.sizes.value_or(sizes), sweep.per_doubling);
   return arguments;
 }
 

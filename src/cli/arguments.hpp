@@ -2,16 +2,26 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 
 #include "teralimb/benchmark.hpp"
+#include "teralimb/constants.hpp"
 #include "teralimb/options.hpp"
 
 namespace teralimb::cli {
 
+/// The path that stands for standard input or output.
+inline constexpr const char* kStandardStream = "-";
+
 /// The command line and the environment, parsed and checked.
 struct Arguments {
+  [[nodiscard]] NumberFile input(const std::filesystem::path& path) const {
+    return {path, input_format};
+  }
+  [[nodiscard]] NumberFile output() const { return {result, output_format}; }
+
   void (*command)(const Arguments&) = nullptr;
 
   Options options;
@@ -23,12 +33,19 @@ struct Arguments {
 
   std::filesystem::path a;
   std::filesystem::path b;
-  std::filesystem::path result;  ///< what the command writes, or what `verify` checks
+  std::filesystem::path result =
+      kStandardStream;  ///< what the command writes, or what `verify` checks
+
+  std::string expression;
+  std::map<std::string, std::filesystem::path> named_files;
+
+  Expansion expansion;
 
   std::uint64_t random_bytes = 0;
   std::optional<std::uint64_t> seed;
 
   BenchmarkSettings benchmark;
+  Arithmetic arithmetic = Arithmetic::divide;
   bool inverse = false;
   Order order = Order::bit_reversed;
   std::uint64_t modulus = 0;

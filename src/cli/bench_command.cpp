@@ -3,9 +3,11 @@
 #include <iomanip>
 #include <iostream>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "src/cli/commands.hpp"
+#include "src/cli/job.hpp"
 #include "src/cli/json.hpp"
 #include "src/cli/plot.hpp"
 #include "src/cli/quantities.hpp"
@@ -19,20 +21,42 @@ constexpr int kSizeWidth = 12;
 constexpr int kTimeWidth = 12;
 constexpr int kSpreadWidth = 7;
 constexpr int kBackendWidth = 5;
+constexpr int kRatioWidth = 13;
 
 struct Subject {
   std::string name;
   std::string unit;  ///< of a size
   std::function<std::vector<BenchmarkRow>(const BenchmarkSettings&)> run;
+  /// The table ends with the first of these columns' times over the second's, if it has both.
+  std::string numerator = {};
+  std::string denominator = {};
 };
+
+const Timing* find_column(const BenchmarkRow& row, const std::string& column) {
+  const auto found = std::find_if(row.timings.begin(), row.timings.end(),
+                                  [&](const Timing& timing) { return timing.column == column; });
+  return found == row.timings.end() ? nullptr : &*found;
+}
+
+/// Empty if the table has none.
+std::string ratio_of(const Subject& subject, const BenchmarkRow& row) {
+  const Timing* const above = find_column(row, subject.numerator);
+  const Timing* const below = find_column(row, subject.denominator);
+  if (above == nullptr || below == nullptr) return "";
+  if (above->samples == 0 || below->samples == 0) return "n/a";
+  return format_fixed(above->median_seconds / below->median_seconds, 2);
+}
 
 std::string title_of(const Subject& subject, const BenchmarkRow& row) {
   return subject.name + (row.variant.empty() ? "" : ", " + row.variant) +
          (row.batch == 1 ? "" : ", " + std::to_string(row.batch) + " in each call");
 }
 
-/// The one column whose back end is chosen size by size.
-bool shows_backend(const Timing& timing) { return timing.column == "ram"; }
+/// The columns whose back end is chosen size by size.
+bool shows_backend(const Timing& timing) {
+  const std::set<std::string> fixed = {"gpu", "gmp", "cufft", "mpfr"};
+  return !fixed.contains(timing.column);
+}
 
 std::string format_percent(double fraction) {
   return format_fixed(100 * fraction, fraction < 0.1 ? 1 : 0) + "%";
@@ -44,10 +68,13 @@ void print_heading(const Subject& subject, const BenchmarkRow& row) {
     std::cout << std::setw(kTimeWidth) << timing.column << std::setw(kSpreadWidth) << "spread";
     if (shows_backend(timing)) std::cout << std::setw(kBackendWidth) << "on";
   }
+  if (!ratio_of(subject, row).empty()) {
+    std::cout << std::setw(kRatioWidth) << subject.numerator + "/" + subject.denominator;
+  }
   std::cout << '\n';
 }
 
-void print_row(const BenchmarkRow& row) {
+void print_row(const Subject& subject, const BenchmarkRow& row) {
   std::cout << std::setw(kSizeWidth) << format_count(row.size);
   for (const Timing& timing : row.timings) {
     const bool ran = timing.samples != 0;
@@ -55,7 +82,11 @@ void print_row(const BenchmarkRow& row) {
               << std::setw(kSpreadWidth) << (ran ? format_percent(timing.spread) : "");
     if (shows_backend(timing)) std::cout << std::setw(kBackendWidth) << timing.backend;
   }
-  if (!(std::cout << std::endl)) throw Error(ErrorCode::io, "cannot write to standard output");
+  if (const std::string ratio = ratio_of(subject, row); !ratio.empty()) {
+    std::cout << std::setw(kRatioWidth) << ratio;
+  }
+  std::cout << '\n';
+  flush_output();
 }
 
 void print_notes(const std::vector<BenchmarkRow>& rows, const std::string& hardware) {
@@ -63,7 +94,13 @@ void print_notes(const std::vector<BenchmarkRow>& rows, const std::string& hardw
       {"gpu", "data in GPU memory"},
       {"ram", "data in pageable RAM, with any transfers"},
       {"gmp", "GMP's mpn_mul on one thread"},
-      {"cufft", "FP64 convolution by cuFFT, without carries"}};
+      {"cufft", "FP64 convolution by cuFFT, without carries"},
+      {"mul", "a product of two Integers of that size"},
+      {"div", "quotient and remainder of twice the size by the size"},
+      {"sqrt", "the root of twice the size"},
+      {"decimal", "the digits, counted and dropped"},
+      {"pi", "with its checks and its decimal digits, written to /dev/null"},
+      {"mpfr", "mpfr_const_pi and mpfr_get_str, on one thread"}};
   std::cerr << "\nMedians on " << hardware << ". Every result was checked.\n";
   for (std::size_t column = 0; column < rows.front().timings.size(); ++column) {
     const std::string& name = rows.front().timings[column].column;
@@ -101,17 +138,14 @@ std::string describe_hardware(const SystemInfo& system) {
 }
 
 void run_bench(const Arguments& arguments, const Subject& subject) {
-  if (arguments.dry_run || !arguments.report.empty()) {
-    throw Error(ErrorCode::invalid_argument,
-                "bench has no plan for --dry-run or --report to give; --json saves its timings");
-  }
+  require_no_plan(arguments, "bench");
   for (const auto& path : {arguments.csv, arguments.json, arguments.plot}) require_writable(path);
   const SystemInfo system = describe_system(arguments.options);
 
   BenchmarkSettings settings = arguments.benchmark;
   settings.on_row = [&](const BenchmarkRow& row) {
     if (row.size == settings.sizes.front()) print_heading(subject, row);
-    print_row(row);
+    print_row(subject, row);
   };
   const std::vector<BenchmarkRow> rows = subject.run(settings);
 
@@ -147,6 +181,24 @@ void run_bench_polymul(const Arguments& arguments) {
     return benchmark_polynomials(settings, arguments.modulus, arguments.wrap, arguments.options);
   };
   run_bench(arguments, {"Polynomial products", "coefficient", run});
+}
+
+void run_bench_arithmetic(const Arguments& arguments) {
+  const auto run = [&](const BenchmarkSettings& settings) {
+    return benchmark_arithmetic(settings, arguments.arithmetic, arguments.options);
+  };
+  const std::map<Arithmetic, Subject> subjects = {
+      {Arithmetic::divide, {"Divisions", "limb", run, "div", "mul"}},
+      {Arithmetic::sqrt, {"Square roots", "limb", run, "sqrt", "mul"}},
+      {Arithmetic::decimal, {"Conversions to decimal", "limb", run, "decimal", "mul"}}};
+  run_bench(arguments, subjects.at(arguments.arithmetic));
+}
+
+void run_bench_pi(const Arguments& arguments) {
+  const auto run = [&](const BenchmarkSettings& settings) {
+    return benchmark_pi(settings, arguments.options);
+  };
+  run_bench(arguments, {"Pi", "digit", run, "mpfr", "pi"});
 }
 
 }  // namespace teralimb::cli

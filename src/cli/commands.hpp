@@ -7,10 +7,15 @@ namespace teralimb::cli {
 void run_mul(const Arguments& arguments);
 void run_verify(const Arguments& arguments);
 void run_random(const Arguments& arguments);
+void run_convert(const Arguments& arguments);
+void run_eval(const Arguments& arguments);
+void run_constant(const Arguments& arguments);
 void run_info(const Arguments& arguments);
 void run_bench_mul(const Arguments& arguments);
 void run_bench_ntt(const Arguments& arguments);
 void run_bench_polymul(const Arguments& arguments);
+void run_bench_arithmetic(const Arguments& arguments);
+void run_bench_pi(const Arguments& arguments);
 void run_tune(const Arguments& arguments);
 
 }  // namespace teralimb::cli

@@ -42,21 +42,29 @@ std::string to_text(const Json& json) {
 
 }  // namespace
 
-std::string report_json(const Report& report, double seconds) {
+std::string report_json(const ExpansionReport& result, double seconds) {
+  const Report& report = result.report;
   Json phases = Json::object();
   for (const PhaseTime& phase : report.seconds) {
     phases[phase.phase] = phases.value(phase.phase, 0.0) + phase.seconds;
   }
-  return to_text({{"backend", report.backend},
-                  {"strategy", report.strategy},
-                  {"description", report.description},
-                  {"predicted_seconds", report.predicted_seconds},
-                  {"total_seconds", seconds},
-                  {"seconds", phases},
-                  {"resumed", false},
-                  {"planned", usage_json(report.planned)},
-                  {"measured", usage_json(report.measured)},
-                  {"peak_resident", peak_resident_bytes()}});
+  Json json = {{"backend", report.backend},
+               {"strategy", report.strategy},
+               {"description", report.description},
+               {"predicted_seconds", report.predicted_seconds},
+               {"total_seconds", seconds},
+               {"seconds", phases},
+               {"resumed", report.resumed},
+               {"planned", usage_json(report.planned)},
+               {"measured", usage_json(report.measured)},
+               {"peak_resident", peak_resident_bytes()}};
+  if (!result.checks.empty()) {
+    json["last_digits"] = result.last_digits;
+    json["digit_hash"] =
+        std::to_string(result.digit_hash);  // too long for readers that use doubles
+    json["checks"] = result.checks;
+  }
+  return to_text(json);
 }
 
 std::string benchmark_json(const std::vector<BenchmarkRow>& rows, const SystemInfo& system) {

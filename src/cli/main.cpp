@@ -4,6 +4,7 @@
 
 #include "src/cli/arguments.hpp"
 #include "src/cli/signals.hpp"
+#include "src/cli/text_file.hpp"
 #include "teralimb/error.hpp"
 
 namespace teralimb::cli {
@@ -39,7 +40,8 @@ int main(int argc, char** argv) {
   cli::install_signal_handlers();
   try {
     if (const auto arguments = cli::parse_arguments(argc, argv)) arguments->command(*arguments);
-    return std::cout.flush() ? 0 : cli::fail("cannot write to standard output", cli::kFailedStatus);
+    cli::flush_output();
+    return 0;
   } catch (const teralimb::Error& error) {
     return cli::fail(error.what(), cli::status_of(error.code()));
   } catch (const std::bad_alloc&) {

@@ -1,11 +1,13 @@
 #include "src/cli/progress_bar.hpp"
 
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <utility>
 
 #include "src/cli/quantities.hpp"
 
@@ -13,12 +15,23 @@ namespace teralimb::cli {
 namespace {
 
 constexpr auto kRedrawInterval = std::chrono::milliseconds(100);
+constexpr auto kLogInterval = std::chrono::seconds(5);
+constexpr std::size_t kLogColumns = 80;
 constexpr const char* kEraseToEndOfLine = "\x1b[K";
 
 std::size_t terminal_columns() {
   winsize size{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
 }
+
+bool is_same_file(int one, int other) {
+  struct stat a {};
+  struct stat b {};
+  return fstat(one, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
+         a.st_ino == b.st_ino;
+}
+
+bool is_output_phase(std::string_view phase) { return phase == "save" || phase == "write"; }
 
 std::string time_left(double fraction, double seconds) {
   const bool too_early_to_tell = fraction <= 0 || (fraction < 0.01 && seconds < 5);
@@ -48,21 +61,35 @@ void print_warning(std::string_view message) {
   std::cerr << "teralimb: warning: " << message << '\n';
 }
 
-ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(bool wanted, bool prints_result)
+    : enabled_(wanted),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      shares_stream_(prints_result && is_same_file(STDOUT_FILENO, STDERR_FILENO)) {}
 
-ProgressBar::~ProgressBar() {
-  if (drawn_) std::cerr << '\r' << kEraseToEndOfLine;
+void ProgressBar::erase() {
+  if (std::exchange(drawn_, false)) std::cerr << '\r' << kEraseToEndOfLine;
 }
 
 void ProgressBar::show(const Progress& progress) {
+  if (shares_stream_ && is_output_phase(progress.phase)) {
+    erase();
+    enabled_ = false;
+  }
   if (!enabled_) return;
   const Clock::time_point now = Clock::now();
   if (progress.fraction <= 0) start_ = now;  // what comes before the plan says nothing of the rate
-  if (now - drawn_at_ < kRedrawInterval) return;
+  // A log grows by the logarithm of the time.
+  const Clock::duration interval =
+      on_terminal_ ? kRedrawInterval : std::max<Clock::duration>(kLogInterval, (now - start_) / 16);
+  if (now - drawn_at_ < interval) return;
   drawn_at_ = now;
-  drawn_ = true;
   const double seconds = std::chrono::duration<double>(now - start_).count();
-  std::cerr << '\r' + draw_progress(progress, seconds, terminal_columns()) + kEraseToEndOfLine;
+  if (on_terminal_) {
+    drawn_ = true;
+    std::cerr << '\r' + draw_progress(progress, seconds, terminal_columns()) + kEraseToEndOfLine;
+  } else {
+    std::cerr << draw_progress(progress, seconds, kLogColumns) + '\n';
+  }
 }
 
 }  // namespace teralimb::cli

@@ -15,20 +15,25 @@ std::string draw_progress(const Progress& progress, double seconds, std::size_t 
 /// Writes it to standard error, in place of any progress bar there.
 void print_warning(std::string_view message);
 
-/// A line on standard error, if that is a terminal, that is gone when this is destroyed.
+/// On a terminal, a line on standard error that is gone when this is destroyed. Elsewhere, a plain
+/// line now and then once the work has taken some seconds.
 class ProgressBar {
  public:
-  explicit ProgressBar(bool wanted);
+  /// `prints_result` says that the work goes on to write to standard output.
+  explicit ProgressBar(bool wanted, bool prints_result = false);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ~ProgressBar() { erase(); }
 
   void show(const Progress& progress);
+  void erase();
 
  private:
   using Clock = std::chrono::steady_clock;
 
   bool enabled_;
+  bool on_terminal_;
+  bool shares_stream_;
   bool drawn_ = false;
   Clock::time_point start_ = Clock::now();
   Clock::time_point drawn_at_ = start_;

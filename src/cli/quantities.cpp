@@ -121,6 +121,13 @@ std::uint64_t parse_count(std::string_view text) {
   return narrow(text, number->numerator / number->denominator);
 }
 
+double parse_seconds(std::string_view text) {
+  const std::optional<Fraction> number = parse_number(trim(text));
+  if (!number) reject(text, "is not a number of seconds; write it like 600 or 0.5");
+  return static_cast<double>(narrow(text, number->numerator)) /
+         static_cast<double>(number->denominator);
+}
+
 std::uint64_t parse_bytes(std::string_view text) {
   std::string rest(trim(text));
   for (char& letter : rest) {

@@ -1,9 +1,11 @@
 #include "src/cli/signals.hpp"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
+#include <string>
 #include <string_view>
 
 #include "teralimb/error.hpp"
@@ -11,13 +13,28 @@
 namespace teralimb::cli {
 namespace {
 
+using std::string_view_literals::operator""sv;
+
+constexpr unsigned kGraceSeconds = 1;
+
 std::atomic<bool> deferring = false;
+std::atomic<bool> can_resume = false;
 std::atomic<bool> interrupted = false;
 
+std::string_view farewell() {
+  return can_resume ? "interrupted; the same command resumes" : "interrupted";
+}
+
 void on_signal(int /*number*/) {
-  if (!interrupted.exchange(true) && deferring) return;
-  constexpr std::string_view kMessage = "\nteralimb: interrupted\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  if (!interrupted.exchange(true) && deferring) {
+    alarm(kGraceSeconds);
+    return;
+  }
+  // A full pipe must not keep the process.
+  pollfd stream{STDERR_FILENO, POLLOUT, 0};
+  for (const std::string_view text : {"\nteralimb: "sv, farewell(), "\n"sv}) {
+    if (poll(&stream, 1, 0) != 1 || write(STDERR_FILENO, text.data(), text.size()) < 0) break;
+  }
   _exit(kInterruptedStatus);
 }
 
@@ -27,16 +44,18 @@ void install_signal_handlers() {
   struct sigaction action {};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  for (const int number : {SIGINT, SIGTERM, SIGALRM}) sigaction(number, &action, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-void defer_interruptions() { deferring = true; }
+void defer_interruptions(bool resumable) {
+  can_resume = resumable;
+  deferring = true;
+}
 
 void stop_if_interrupted() {
-  if (interrupted) throw Error(ErrorCode::interrupted, "interrupted; nothing was written");
+  if (interrupted) throw Error(ErrorCode::interrupted, std::string(farewell()));
 }
 
 }  // namespace teralimb::cli

@@ -8,8 +8,9 @@ inline constexpr int kInterruptedStatus = 130;
 /// on file size become ordinary errors.
 void install_signal_handlers();
 
-/// From now on the first SIGINT or SIGTERM only asks the work to stop, so that it can clean up.
-void defer_interruptions();
+/// From now on the first SIGINT or SIGTERM asks the work to stop, and gives it a second to do so.
+/// No more is needed, since what is on disk is safe from a crash at any moment.
+void defer_interruptions(bool resumable);
 
 /// Throws `ErrorCode::interrupted` if the work was asked to stop.
 void stop_if_interrupted();

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <iostream>
 #include <system_error>
 
 #include "teralimb/error.hpp"
@@ -37,6 +38,12 @@ void write_text(const fs::path& path, const std::string& text) {
   std::error_code failure;
   if (fs::is_regular_file(fs::symlink_status(path, failure))) fs::remove(path, failure);
   reject(path, error_number);
+}
+
+void flush_output() {
+  if (std::cout.flush()) return;
+  if (errno != EPIPE) reject("standard output", errno);
+  throw Error(ErrorCode::io, "cannot write standard output: the pipe was closed by its reader");
 }
 
 }  // namespace teralimb::cli

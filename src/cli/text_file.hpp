@@ -10,4 +10,7 @@ void require_writable(const std::filesystem::path& path);
 
 void write_text(const std::filesystem::path& path, const std::string& text);
 
+/// Throws if standard output has not taken all that `std::cout` was given.
+void flush_output();
+
 }  // namespace teralimb::cli

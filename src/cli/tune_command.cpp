@@ -4,10 +4,8 @@
 #include <iostream>
 
 #include "src/cli/commands.hpp"
-#include "src/cli/progress_bar.hpp"
+#include "src/cli/job.hpp"
 #include "src/cli/quantities.hpp"
-#include "src/cli/signals.hpp"
-#include "teralimb/error.hpp"
 #include "teralimb/tune.hpp"
 
 namespace teralimb::cli {
@@ -43,21 +41,13 @@ void print_finding(const Finding& finding) {
 
 Tuning tune_with_progress(const Arguments& arguments) {
   ProgressBar bar(!arguments.quiet);
-  Options options = arguments.options;
-  options.progress = [&](const Progress& progress) {
-    stop_if_interrupted();
-    bar.show(progress);
-  };
-  return tune(options);
+  return tune(watched_options(arguments, bar));
 }
 
 }  // namespace
 
 void run_tune(const Arguments& arguments) {
-  if (arguments.dry_run || !arguments.report.empty()) {
-    throw Error(ErrorCode::invalid_argument, "tune has no plan for --dry-run or --report to give");
-  }
-  defer_interruptions();
+  require_no_plan(arguments, "tune");
   const auto start = std::chrono::steady_clock::now();
   const Tuning tuning = tune_with_progress(arguments);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;

@@ -22,6 +22,7 @@ ResumableJob::ResumableJob(Runtime& runtime, std::string identity) : runtime_(ru
       journal::Pace(options.checkpoint_seconds, runtime.selector().profile().disk.write_rate),
       runtime.traffic(), [&runtime](std::string_view message) { runtime.warn(message); });
   resumed_ = journal_->resumed();
+  if (resumed_ && options.progress) options.progress({"resumed", 0});
   runtime.use_journal(journal_.get());
 }
 

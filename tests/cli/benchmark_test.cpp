@@ -8,6 +8,7 @@
 #include "src/bench/convolution_check.hpp"
 #include "src/bench/cufft_baseline.hpp"
 #include "src/bench/driver.hpp"
+#include "src/bench/integer_checks.hpp"
 #include "src/bench/timing.hpp"
 #include "storage/gpu.hpp"
 #include "tests/formats/number_files.hpp"
@@ -104,6 +105,26 @@ TEST(Benchmark, StopsAtAWrongResult) {
   settings.columns = {"ram"};
   EXPECT_TRUE(fails_with(ErrorCode::wrong_result, "copy of size 6 in column 'ram'",
                          [&] { run_benchmark(workload, settings, {}); }));
+}
+
+TEST(Benchmark, ItsChecksOfIntegersSeeOneWrongBitOrDigit) {
+  const Integer a = pow(Integer(3), 100'000);
+  const Integer b = pow(Integer(7), 50'000);
+  const Integer x = a * b + 5;
+  EXPECT_TRUE(is_product_plus(x, a, b, 5, 2));
+  EXPECT_FALSE(is_product_plus(x + (Integer(1) << 200'000), a, b, 5, 2));
+  EXPECT_FALSE(is_product_plus(x, a, b, -5, 2));
+
+  const auto is_text_of_a = [&](std::string_view text) {
+    DecimalCheck check(2);
+    check.add(text.substr(0, 1'001));
+    check.add(text.substr(1'001));
+    return check.equals(a);
+  };
+  std::string text = a.to_string();
+  EXPECT_TRUE(is_text_of_a(text));
+  text[5'000] ^= 1;
+  EXPECT_FALSE(is_text_of_a(text));
 }
 
 /// Expects every operation and variant to pass its check in these columns.

@@ -98,7 +98,7 @@ TEST_F(Program, WrongUsageExitsWith2) {
   save("a.bin", 3);
   EXPECT_TRUE(fails(2, "name a command", ""));
   EXPECT_TRUE(fails(2, "multiply", "multiply"));
-  EXPECT_TRUE(fails(2, "--output is required", "mul a.bin a.bin"));
+  EXPECT_TRUE(fails(2, "B is required", "mul a.bin"));
   EXPECT_TRUE(fails(2, "--memory: 'lots'", "mul a.bin a.bin -o c.bin --memory lots"));
   EXPECT_TRUE(fails(2, "--memory: 'lots'", "info", "export TERALIMB_MEMORY=lots"));
   EXPECT_TRUE(fails(2, "auto|cuda|cpu", "info --backend gpu"));

@@ -36,7 +36,7 @@ pid_t ProgramTest::start(const std::string& arguments, const std::string& prefix
                        "export XDG_CACHE_HOME='" + (streams_.path() / "cache").string() + "'\n" +
                        "for name in $(env | grep -o '^TERALIMB_[A-Z_]*'); do unset $name; done\n" +
                        "exec >'" + (streams_.path() / "out").string() + "' 2>'" + err_path + "'\n" +
-                       prefix + "\nexec '" TERALIMB_PROGRAM "' " + arguments;
+                       prefix + "\nexec '" + program_.string() + "' " + arguments;
   std::string shell = "sh";
   std::string option = "-c";
   const std::array<char*, 4> argv = {shell.data(), option.data(), script.data(), nullptr};

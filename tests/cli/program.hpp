@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct Outcome {
 /// cache folder is the test's own too.
 class ProgramTest : public formats::FileTest {
  protected:
+  /// One that is built beside it, in place of `teralimb`.
+  void use_program(const std::string& name) { program_.replace_filename(name); }
+
   /// `arguments` and `prefix` are shell text. The prefix may set variables or limits.
   Outcome run(const std::string& arguments, const std::string& prefix = "");
 
@@ -35,6 +39,7 @@ class ProgramTest : public formats::FileTest {
   pid_t start(const std::string& arguments, const std::string& prefix, const std::string& err_path);
   Outcome finish(pid_t child);
 
+  std::filesystem::path program_ = TERALIMB_PROGRAM;
   storage::TestFolder streams_;
 };
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "src/cli/arguments.hpp"
+#include "src/cli/progress_bar.hpp"
+#include "teralimb/constants.hpp"
+
+namespace teralimb::cli {
+
+/// The options given, with progress that goes to `bar` and that a signal stops.
+Options watched_options(const Arguments& arguments, ProgressBar& bar);
+
+/// For a command that has no plan: refuses `--dry-run` and `--report`.
+void require_no_plan(const Arguments& arguments, const std::string& command);
+
+struct Outcome {
+  /// Only a constant fills in more than `report`.
+  ExpansionReport result;
+  double seconds = 0;
+};
+
+using Work = std::function<ExpansionReport(Engine&, Action)>;
+using Summary = std::function<void(const Outcome&)>;
+
+/// Runs or plans work with the progress, signals, report and summary that every job has. If all
+/// goes well it ends the process, since freeing an engine's memory piece by piece takes long.
+[[noreturn]] void run_job(const Arguments& arguments, const Work& work, const Summary& summary);
+
+// For summaries, on standard error.
+
+/// Leaves its line open.
+void print_written(const Arguments& arguments, const Outcome& outcome);
+/// The same, then the back end and the usage.
+void print_usage(const Arguments& arguments, const Outcome& outcome);
+
+}  // namespace teralimb::cli
