@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <optional>
 #include <utility>
 
 #include "src/eval/steps.hpp"
@@ -17,15 +16,6 @@ namespace {
 using formats::Extent;
 using formats::Input;
 using Values = std::map<std::string, Integer>;
-
-/// How many times a program uses each name.
-std::map<std::string, std::uint64_t> count_uses(const Program& program) {
-  std::map<std::string, std::uint64_t> uses;
-  for (const Step& step : program) {
-    if (step.op == Op::name) ++uses[step.text];
-  }
-  return uses;
-}
 
 /// Lets go of each value at its last use.
 Integer run(const Program& program, Values values) {

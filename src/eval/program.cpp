@@ -176,6 +176,14 @@ Program parse(const Expression& expression) {
   return Parser(expression).run();
 }
 
+std::map<std::string, std::uint64_t> count_uses(const Program& program) {
+  std::map<std::string, std::uint64_t> uses;
+  for (const Step& step : program) {
+    if (step.op == Op::name) ++uses[step.text];
+  }
+  return uses;
+}
+
 Error error_at(std::uint64_t column, const std::string& cause, ErrorCode code) {
   return {code, "expression, column " + std::to_string(column) + ": " + cause};
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -57,6 +58,9 @@ Value run_steps(const Program& program, const Take& take) {
 
 /// Every name in the result is one of the expression's files.
 Program parse(const Expression& expression);
+
+/// How many times a program uses each name.
+std::map<std::string, std::uint64_t> count_uses(const Program& program);
 
 Error error_at(std::uint64_t column, const std::string& cause,
                ErrorCode code = ErrorCode::invalid_argument);

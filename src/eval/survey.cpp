@@ -110,15 +110,18 @@ Survey survey(const Program& program, const std::map<std::string, Bounds>& files
     least.hold(file.second);
     most.hold(file.second);
   }
-  survey.result =
-      run_steps<Bounds>(program, [&](const Step& step, const Bounds& a, const Bounds& b) {
-        const auto file = step.op == Op::name ? files.find(step.text) : files.end();
-        Bounds result = file != files.end() ? file->second : bounds_of(step, a, b);
-        require_room(step, result);
-        least.take(step.op, a, b, result);
-        most.take(step.op, a, b, result);
-        return result;
-      });
+  auto uses = count_uses(program);
+  const auto take = [&](const Step& step, const Bounds& a, const Bounds& b) {
+    const auto file = step.op == Op::name ? files.find(step.text) : files.end();
+    // At its last use, a file's value is handed over.
+    if (file != files.end() && --uses.at(step.text) == 0) return file->second;
+    Bounds result = file != files.end() ? file->second : bounds_of(step, a, b);
+    require_room(step, result);
+    least.take(step.op, a, b, result);
+    most.take(step.op, a, b, result);
+    return result;
+  };
+  survey.result = run_steps<Bounds>(program, take);
   return survey;
 }
 
