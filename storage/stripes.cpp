@@ -87,9 +87,9 @@ std::unique_ptr<Store> join_stripes(std::vector<std::unique_ptr<DiskFile>> files
                                     std::uint64_t bytes, Neighbours neighbours, Traffic& traffic,
                                     Budget::Lease lease) {
   CheckedParts parts;
-  std::string or_table;
+  std::string table_name;
   if (has_table_apart(bytes)) {
-    if (files.back()->name() != files.front()->name()) or_table = " or " + files.back()->name();
+    table_name = files.back()->name();
     std::vector<std::unique_ptr<DiskFile>> table;
     table.push_back(std::move(files.back()));
     files.pop_back();
@@ -98,8 +98,9 @@ std::unique_ptr<Store> join_stripes(std::vector<std::unique_ptr<DiskFile>> files
   }
   auto pages =
       std::make_unique<StripedStore>(std::move(lease), std::move(files), striped_bytes(bytes));
-  parts.name_at = [stripes = pages.get(), or_table](std::uint64_t offset) {
-    return stripes->name_at(offset) + or_table;
+  parts.name_at = [stripes = pages.get(), table_name](std::uint64_t offset) {
+    const std::string& name = stripes->name_at(offset);
+    return table_name.empty() || table_name == name ? name : name + " or " + table_name;
   };
   parts.pages = std::move(pages);
   return with_checksums(std::move(parts), bytes, neighbours, traffic);

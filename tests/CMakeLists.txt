@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-foreach(room support storage kernels plan product engine integer tune formats constants eval cli)
+foreach(room support storage kernels plan product journal engine integer tune formats constants eval
+             cli evidence)
   add_subdirectory(${room})
 endforeach()

@@ -41,7 +41,12 @@ struct Home final : engine::Tenant {
     meter.work += more_work;
     if (!options.progress) return;
     const double done = std::min(meter.work / meter.expected_work, 1.0);
-    options.progress({meter.phase, meter.from + done * (meter.to - meter.from)});
+    try {
+      options.progress({meter.phase, meter.from + done * (meter.to - meter.from)});
+    } catch (...) {
+      if (recorder != nullptr && !in_step) recorder->stop();
+      throw;
+    }
   }
 
   const Options& options;

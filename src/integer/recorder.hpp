@@ -20,6 +20,8 @@ class Recorder {
   virtual bool recall(std::span<kernels::Word> answers) = 0;
   /// After a step that was not skipped.
   virtual void record(std::span<const kernels::Word> answers) = 0;
+  /// When the job is cancelled between steps.
+  virtual void stop() noexcept = 0;
 };
 
 }  // namespace teralimb::integer

@@ -11,8 +11,11 @@ namespace teralimb::integer {
 
 inline constexpr Word kLimbBytes = sizeof(Word);
 
+class Vault;
+
 /// Limbs that the `Vault` moves as one. It has no place until it is first written.
 struct Block {
+  const Vault* vault = nullptr;
   /// In the order of their making. 0 is a block that is dropped rather than moved.
   Word id = 0;
   Word limbs = 0;

@@ -81,6 +81,7 @@ Word Vault::free_budget_bytes(Tier tier) const {
 
 std::shared_ptr<Block> Vault::make_block(Word limbs, bool disposable) {
   std::shared_ptr<Block> block(new Block, [this](Block* dead) { release(dead); });
+  block->vault = this;
   block->limbs = limbs;
   if (!disposable) {
     block->id = ++last_id_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <list>
 #include <map>
 #include <memory>
@@ -36,6 +37,14 @@ class Vault {
   std::shared_ptr<Block> make_block(Word limbs, bool disposable = false);
   /// The live blocks that are not disposable, by id.
   [[nodiscard]] const std::map<Word, Block*>& blocks();
+  [[nodiscard]] Word last_id() const { return last_id_; }
+  void skip_ids(Word count) { last_id_ += count; }
+
+  /// A replay has to know which blocks are read between steps.
+  void on_read(std::function<void(const Block&)> watcher) { on_read_ = std::move(watcher); }
+  void will_read(const Block& block) const {
+    if (on_read_) on_read_(block);
+  }
 
   /// The most that pieces in RAM or on the GPU can take together, and what they leave of it now.
   [[nodiscard]] Word limit_bytes(Tier tier) const { return limit_bytes_[index(tier)]; }
@@ -82,6 +91,7 @@ class Vault {
   std::array<std::list<Block*>, 3> recent_;
   std::map<Word, Block*> blocks_;
   Word last_id_ = 0;
+  std::function<void(const Block&)> on_read_;
   std::unique_ptr<storage::Mover> mover_;
 
   /// Blocks that were let go while another thread had the turn.

@@ -5,6 +5,7 @@
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "kernels/cpu/cpu_limb_kernels.hpp"
 #include "kernels/cuda/cuda_kernels.hpp"
+#include "src/integer/replay.hpp"
 #include "src/plan/cost.hpp"
 #include "src/plan/length.hpp"
 #include "storage/memory.hpp"
@@ -39,6 +40,7 @@ Workbench::Workbench(engine::Runtime& runtime, Word limbs, double products)
   if (!home_.cpu_kernels) home_.cpu_kernels = kernels::cpu::make_kernels();
   if (!home_.cpu_limb_kernels) home_.cpu_limb_kernels = kernels::cpu::make_limb_kernels();
 
+  join_journal(runtime);
   step(traits_, [&] {
     // The buffers of a sum of the most terms take under a quarter of RAM.
     const Word chunk_bytes = std::clamp<Word>(vault().limit_bytes(Tier::ram) / 32, 1, 32 << 20);
@@ -82,6 +84,9 @@ kernels::LimbKernels& Workbench::limb_kernels(Tier tier) const {
 }
 
 bool Workbench::try_run(Tier tier, const Needs& needs, const Work& work) {
+  for (const Slice& slice : needs.in) {
+    if (slice.limbs != 0) vault().will_read(*slice.block);
+  }
   Seating seats(vault(), tier);
   if (!seats.seat(needs)) return false;
   const bool gpu = tier == Tier::gpu;
@@ -129,6 +134,7 @@ void Workbench::read(const Slice& from, std::span<Word> limbs) const {
   const Word count = std::min<Word>(from.limbs, limbs.size());
   std::fill(limbs.begin() + static_cast<std::ptrdiff_t>(count), limbs.end(), 0);
   if (count == 0) return;
+  vault().will_read(*from.block);
   const auto to = storage::borrow(Tier::ram, limbs.data(), count * kLimbBytes);
   vault().copy(from.block->view(from.first, count), {to.get(), 0, to->bytes()});
 }
@@ -141,6 +147,7 @@ std::vector<Word> Workbench::download(const Slice& from) {
 
 Pinned::Pinned(const Slice& slice)
     : block_(*slice.block), view_(block_.view(slice.first, slice.limbs)) {
+  block_.vault->will_read(block_);
   ++block_.pins;
 }
 

@@ -91,6 +91,11 @@ class Pinned final : public storage::Store {
   void read(Word offset, std::span<std::byte> to) const override;
   void write(Word offset, std::span<const std::byte> from) override;
 
+  [[nodiscard]] const Block& block() const { return block_; }
+  [[nodiscard]] Word first_limb() const {
+    return (view_.offset - block_.piece.offset) / kLimbBytes;
+  }
+
  private:
   Block& block_;
   storage::View view_;

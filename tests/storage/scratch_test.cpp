@@ -1,7 +1,10 @@
 #include "storage/scratch.hpp"
 
+#include <array>
 #include <cerrno>
+#include <fstream>
 #include <random>
+#include <thread>
 
 #include "storage/checksums.hpp"
 #include "storage/memory.hpp"
@@ -56,6 +59,58 @@ TEST_F(ScratchSpace, ReservesItsBytesEvenlyAndCountsThem) {
   store.reset();
   EXPECT_EQ(scratch.budget().peak_bytes(), 7 * kMiB + 10);
   EXPECT_EQ(scratch.budget().used_bytes(), 0U);
+}
+
+TEST_F(ScratchSpace, ThreadsMayRewriteAndReadRangesThatSharePages) {
+  Scratch scratch({a.path()}, traffic);
+  constexpr std::uint64_t kThreads = 3;
+  for (const std::uint64_t run_bytes : {1000, 50'008}) {
+    const auto store = scratch.create(20 * kThreads * run_bytes);
+    const auto work = [&](std::uint64_t thread) {
+      for (std::uint64_t turn = 0; turn < 60; ++turn) {
+        const std::uint64_t offset = (turn % 20 * kThreads + thread) * run_bytes;
+        const Bytes data = random_bytes(run_bytes, turn);
+        Bytes back(run_bytes);
+        store->write(offset, data);
+        store->read(offset, back);
+        EXPECT_TRUE(same_bytes(back, data));
+      }
+    };
+    const std::array threads = {std::jthread(work, 0), std::jthread(work, 1),
+                                std::jthread(work, 2)};
+  }
+}
+
+TEST_F(ScratchSpace, DamageIsFoundByAnyRequestOnItsPageAndNamesTheFolder) {
+  Scratch scratch({a.path(), b.path()}, traffic);
+  // The larger keeps its checksums in a file of their own.
+  for (const std::uint64_t bytes : {3 * kMiB, 17 * kMiB}) {
+    const auto store = scratch.create(bytes);
+    store->write(0, random_bytes(2 * kMiB, 3));
+    for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd")) {
+      std::error_code closed;
+      if (std::filesystem::read_symlink(open.path(), closed).parent_path() == b.path())
+        std::fstream(open.path(), std::ios::in | std::ios::out).seekp(5000) << "damage";
+    }
+    const std::string message = b.path().string() + (bytes == 3 * kMiB ? " is damaged" : " or");
+    Bytes few(8);
+    EXPECT_TRUE(fails_with(ErrorCode::io, message, [&] { contents_of(*store); }));
+    EXPECT_TRUE(fails_with(ErrorCode::io, message, [&] { store->read(kMiB + 8000, few); }));
+    EXPECT_TRUE(fails_with(ErrorCode::io, message, [&] { store->write(kMiB + 4096, few); }));
+    EXPECT_NO_THROW(store->read(kMiB + 8192, few));
+    store->write(kMiB + 4096, Bytes(4096));
+    EXPECT_NO_THROW(contents_of(*store));
+  }
+}
+
+TEST_F(ScratchSpace, ShortAndInterruptedTransfersAreTakenUpAgain) {
+  Scratch scratch({a.path()}, traffic);
+  const auto store = scratch.create(100'001);
+  calls.interrupt_every_other_transfer = true;
+  calls.most_transfer_bytes = 777;
+  const Bytes data = random_bytes(100'001, 4);
+  store->write(0, data);
+  EXPECT_TRUE(same_bytes(contents_of(*store), data));
 }
 
 TEST_F(ScratchSpace, ItsFilesHaveNoNames) {

@@ -1,0 +1,5 @@
+# It links nothing of the project, so it runs wherever the program does.
+add_executable(teralimb_evidence child.cpp main.cpp workloads.cpp)
+target_include_directories(teralimb_evidence PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(teralimb_evidence PRIVATE teralimb_flags)
+target_compile_options(teralimb_evidence PRIVATE -O1)
