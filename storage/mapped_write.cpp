@@ -1,8 +1,6 @@
 #include "storage/mapped_write.hpp"
 
-#include <linux/magic.h>
 #include <sys/mman.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,11 +19,6 @@ constexpr std::uint64_t kShareBytes = 1 << 20;
 constexpr int kPopulateForWriting = 23;
 
 }  // namespace
-
-bool lies_in_ram(const Descriptor& file) {
-  struct statfs status {};
-  return fstatfs(file.number(), &status) == 0 && status.f_type == TMPFS_MAGIC;
-}
 
 bool write_mapped(const Descriptor& file, std::uint64_t offset, std::span<const std::byte> from,
                   unsigned threads) {

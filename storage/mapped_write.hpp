@@ -8,9 +8,6 @@
 
 namespace teralimb::storage {
 
-/// Whether an open file or folder is on tmpfs.
-bool lies_in_ram(const Descriptor& file);
-
 /// Writes within the present size of a file on tmpfs from several threads, which `pwrite` would
 /// make take turns. Returns false, having written any part of it, if the system cannot do that
 /// without the risk of SIGBUS or has no room.

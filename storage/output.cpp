@@ -11,6 +11,7 @@
 #include "storage/disk_file.hpp"
 #include "storage/file.hpp"
 #include "storage/mapped_write.hpp"
+#include "storage/scratch.hpp"
 #include "storage/stream.hpp"
 #include "storage/write_signals.hpp"
 #include "teralimb/error.hpp"
@@ -165,7 +166,7 @@ class FileStream final : public OutputStream {
         threads_(threads),
         traffic_(traffic) {
     const bool is_long_in_ram =
-        reserved_bytes >= kLeastMappedBytes && lies_in_ram(file_->descriptor());
+        reserved_bytes >= kLeastMappedBytes && is_in_ram(file_->descriptor().proc_path());
     maps_ = is_long_in_ram && threads >= kLeastMappingThreads;
     if (is_long_in_ram && reserved_bytes <= free_disk_bytes(file_->descriptor(), name)) {
       // Taking the pages costs as much as filling them, so it goes on beside the caller's work.
@@ -199,8 +200,8 @@ class FileStream final : public OutputStream {
 
  private:
   static constexpr std::uint64_t kLeastMappedBytes = 4 << 20;
-  /// A mapped page is cleared before it is filled, so a few threads gain nothing.
-  static constexpr unsigned kLeastMappingThreads = 4;
+  /// Mapping a page costs about three times as much as writing it, so a few threads gain nothing.
+  static constexpr unsigned kLeastMappingThreads = 8;
 
   std::unique_ptr<PendingFile> file_;
   std::uint64_t reserved_bytes_;

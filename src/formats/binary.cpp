@@ -29,7 +29,7 @@ void skip_zeros(ByteReader& reader) {
 
 class LittleEndian final : public LimbFormat {
  public:
-  LittleEndian() : LimbFormat({}) {}
+  LittleEndian() : LimbFormat(Traits{}) {}
 
   [[nodiscard]] Extent measure(const Source& source, const Workspace& workspace) const override {
     return {8 * significant_bytes(source.store, source.store.bytes(), workspace)};

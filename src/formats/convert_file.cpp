@@ -36,7 +36,7 @@ Report convert_ycd(Operation& operation, const NumberFile& to, const NumberFile&
 
   const std::uint64_t ram_bytes = compressor_bytes(encoding.compression);
   const std::uint64_t workspace_bytes = operation.workspace_bytes(bytes, ram_bytes);
-  const Report report = operation.plan_streaming(
+  Report report = operation.plan_streaming(
       "One read of the file and one write of its digits.",
       {.memory = workspace_bytes + ram_bytes,
        .bytes_read = input.bytes(),

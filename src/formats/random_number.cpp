@@ -67,7 +67,7 @@ Report write_random_file(Engine& engine, const NumberFile& file, std::uint64_t b
   output.require(extent);
   const std::uint64_t workspace_bytes =
       operation.workspace_bytes(output.bytes(), output.ram_bytes());
-  const Report report = operation.plan_streaming(
+  Report report = operation.plan_streaming(
       "One write of the file.",
       {.memory = workspace_bytes + output.ram_bytes(), .bytes_written = output.bytes()});
   if (action == Action::plan) return report;

@@ -89,11 +89,9 @@ std::string ycd_header_text(std::string_view first_digits, unsigned radix, std::
 
 void pack_ycd_words(std::string_view text, unsigned radix, std::span<std::uint64_t> words,
                     unsigned threads) {
-  constexpr std::uint64_t kWordsPerThread = 1 << 15;
+  constexpr std::uint64_t kLeastSharedWords = 1 << 16;
   const std::uint64_t count = words.size();
-  const std::uint64_t team =
-      std::max<std::uint64_t>(std::min<std::uint64_t>(count / kWordsPerThread, threads), 1);
-#pragma omp parallel for num_threads(team)
+#pragma omp parallel for num_threads(threads) if (count >= kLeastSharedWords)
   for (std::uint64_t i = 0; i < count; ++i) {
     const char* const digits = &text[i * ycd_word_digits(radix)];
     words[i] = radix == 16 ? pack_hex_word(digits) : pack_decimal_word(digits);

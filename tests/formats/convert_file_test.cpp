@@ -210,7 +210,7 @@ TEST_P(Compressed, EveryFormatGoesToAndFromTheTool) {
       convert({at("b.bin")}, {save_text(name, packed(file_text(value, format)))});
       EXPECT_TRUE(holds("b.bin", value)) << name;
       convert({at(name)}, {at("b.bin")});
-      ASSERT_TRUE(run_tool("-dc " + name + " >b." + format));
+      ASSERT_TRUE(run_tool(("-dc " + name).append(" >b.").append(format)));
       EXPECT_TRUE(holds("b." + format, value)) << name;
     }
   }

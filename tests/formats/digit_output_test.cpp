@@ -40,7 +40,7 @@ class Digits : public FileTest {
   void write(const NumberFile& file, std::string_view text, unsigned radix, std::size_t piece_bytes,
              std::uint64_t memory = 64 * kMiB) {
     Options with = options(memory);
-    with.threads = 4;
+    with.threads = 8;
     engine::Runtime runtime(with);
     const std::uint64_t places = text.size() - 2;
     const std::uint64_t most_bytes = require_digit_output(file, radix, places);
