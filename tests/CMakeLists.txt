@@ -5,3 +5,5 @@ foreach(room support storage kernels plan product journal engine integer tune fo
              cli evidence)
   add_subdirectory(${room})
 endforeach()
+
+add_subdirectory(fuzz)

@@ -1,0 +1,80 @@
+// The targets for arguments, checkpoints and tuning files.
+
+#include <cstring>
+#include <fstream>
+#include <vector>
+
+#include "kernels/cpu/cpu_kernels.hpp"
+#include "src/cli/quantities.hpp"
+#include "src/engine/runtime.hpp"
+#include "src/engine/tuning_files.hpp"
+#include "src/eval/program.hpp"
+#include "src/journal/record.hpp"
+#include "storage/checksums.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "tests/support/folder.hpp"
+
+// All that tuning files need of the kernels and the engine, which would take minutes to compile.
+std::vector<std::string> teralimb::kernels::cpu::instruction_sets() { return {"fuzz"}; }
+void teralimb::engine::warn(const Options& /*options*/, std::string_view /*message*/) {}
+
+namespace teralimb::fuzz {
+
+void quantity(std::string_view input) {
+  if (input.empty()) return;
+  const std::string_view text = input.substr(1);
+  const unsigned choice = static_cast<std::uint8_t>(input[0]);
+  if (choice % 4 == 0) {
+    const std::uint64_t count = cli::parse_count(text);
+    require(cli::parse_count(cli::format_count(count)) == count);
+    if (text.find_first_not_of("0123456789") == std::string::npos) {
+      require(count == std::stoull(std::string(text)));
+    }
+  } else if (choice % 4 == 1) {
+    cli::format_bytes(cli::parse_bytes(text));
+  } else if (choice % 4 == 2) {
+    require(cli::parse_seconds(text) >= 0);
+  } else {
+    const std::vector<std::uint64_t> sizes = cli::parse_sizes(text, 1 + choice / 32);
+    require(std::adjacent_find(sizes.begin(), sizes.end(), std::greater_equal()) == sizes.end());
+  }
+}
+
+void expression(std::string_view input) {
+  const eval::Program program = eval::parse({std::string(input), {{"a", {"a.bin"}}}});
+  std::uint64_t depth = 0;
+  for (const eval::Step& step : program) {
+    require(depth >= eval::operands_of(step.op) && step.column <= input.size());
+    require(step.op != eval::Op::name || step.text == "a");
+    depth = depth - eval::operands_of(step.op) + 1;
+  }
+  require(depth == 1);
+}
+
+void journal(std::string_view input) {
+  namespace records = teralimb::journal;
+  const records::Part part{{1, 2}, {{3, 4096, 5, {4096}}}};
+  std::vector<records::Word> words = records::encode({"job", 1, 2, part, 3, part});
+  const std::string file =
+      edited({reinterpret_cast<const char*>(words.data()), 8 * (words.size() - 1)}, input);
+  words.assign(file.size() / 8 + 1, 0);
+  std::memcpy(words.data(), file.data(), 8 * (words.size() - 1));
+  words.back() = storage::checksum(std::as_bytes(std::span(words).first(words.size() - 1)));
+  const records::Record record = records::decode(words, "file");
+  require(records::decode(records::encode(record), "file") == record);
+}
+
+void tuning(std::string_view input) {
+  static const test::TestFolder kFolder("/dev/shm/");
+  Options options;
+  options.tuning_folder = kFolder.path();
+  static const std::filesystem::path kPath = engine::save_tuning(options, plan::CpuProfile());
+  static const std::string kSound = test::read_text(kPath);
+  std::ofstream(kPath) << edited(kSound, input);
+  if (const auto profile = engine::load_tuning<plan::CpuProfile>(options)) {
+    require(profile->gmp_limbs >= 1 && profile->gmp_limbs <= plan::kMaxGmpLimbs);
+    require(profile->speed.threads >= 1 && profile->link.copy_rate > 0);
+  }
+}
+
+}  // namespace teralimb::fuzz
