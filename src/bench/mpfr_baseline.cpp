@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstddef>
 
+#include "teralimb/error.hpp"
+
 namespace teralimb::bench {
 namespace {
 
@@ -57,14 +59,16 @@ std::string why_no_mpfr() {
 std::string mpfr_pi_digits(std::uint64_t places) {
   constexpr long kGuardBits = 128;
   constexpr std::size_t kSpareBytes = 8;  // that `mpfr_get_str` may ask for
+  const Mpfr& library = mpfr();
+  if (!library.complete) throw Error(ErrorCode::io, why_no_mpfr());
   std::string digits(places + 1 + kSpareBytes, '\0');
   Real pi{};
   long exponent = 0;
-  mpfr().init2(&pi, std::lround(static_cast<double>(places) * std::log2(10.0)) + kGuardBits);
-  mpfr().const_pi(&pi, kTowardZero);
-  mpfr().get_str(digits.data(), &exponent, 10, places + 1, &pi, kTowardZero);
-  mpfr().clear(&pi);
-  mpfr().free_cache();
+  library.init2(&pi, std::lround(static_cast<double>(places) * std::log2(10.0)) + kGuardBits);
+  library.const_pi(&pi, kTowardZero);
+  library.get_str(digits.data(), &exponent, 10, places + 1, &pi, kTowardZero);
+  library.clear(&pi);
+  library.free_cache();
   digits.resize(places + 1);
   return digits;
 }

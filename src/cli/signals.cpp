@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <string>
@@ -12,8 +13,6 @@
 
 namespace teralimb::cli {
 namespace {
-
-using std::string_view_literals::operator""sv;
 
 constexpr unsigned kGraceSeconds = 1;
 
@@ -32,7 +31,8 @@ void on_signal(int /*number*/) {
   }
   // A full pipe must not keep the process.
   pollfd stream{STDERR_FILENO, POLLOUT, 0};
-  for (const std::string_view text : {"\nteralimb: "sv, farewell(), "\n"sv}) {
+  for (const std::string_view text :
+       std::array<std::string_view, 3>{"\nteralimb: ", farewell(), "\n"}) {
     if (poll(&stream, 1, 0) != 1 || write(STDERR_FILENO, text.data(), text.size()) < 0) break;
   }
   _exit(kInterruptedStatus);
