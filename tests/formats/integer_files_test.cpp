@@ -116,6 +116,28 @@ TEST_F(Decimal, KeepsToItsPlanAndItsProgressRisesToOneAndCancels) {
   }
 }
 
+TEST_F(Decimal, AProductAndAConversionResumeFromACheckpoint) {
+  const mpz_class a = random_number(40'000, 2);
+  const NumberFile input{save("a.txt", a)};
+  Options keeping = options();
+  keeping.checkpoint = at("state");
+  keeping.checkpoint_seconds = 0;
+  Options stopping = keeping;
+  stopping.progress = [](const Progress& progress) {
+    if (progress.phase == "save") throw Error(ErrorCode::interrupted, "stop");
+  };
+  for (const bool squares : {false, true}) {
+    const auto run = [&](const Options& with) {
+      Engine engine(with);
+      return squares ? multiply_files(engine, {at("c.txt")}, input, input)
+                     : convert_file(engine, {at("c.bin")}, input);
+    };
+    EXPECT_TRUE(fails_with(ErrorCode::interrupted, "stop", [&] { run(stopping); }));
+    EXPECT_TRUE(run(keeping).resumed);
+    EXPECT_TRUE(squares ? holds("c.txt", a * a) : holds("c.bin", a));
+  }
+}
+
 TEST_F(Decimal, IsVerifiedInOneReadAndAnyWrongDigitIsFound) {
   const mpz_class a = -random_number(20'001, 1);
   const mpz_class b = random_number(9'000, 2);
