@@ -20,7 +20,10 @@ ResumableJob::ResumableJob(Runtime& runtime, std::string identity) : runtime_(ru
   journal_ = std::make_unique<journal::Journal>(
       options.checkpoint, std::move(identity),
       journal::Pace(options.checkpoint_seconds, runtime.selector().profile().disk.write_rate),
-      runtime.traffic(), [&runtime](std::string_view message) { runtime.warn(message); });
+      runtime.traffic(), [&runtime](std::string_view message) { runtime.warn(message); },
+      [&options] {
+        if (options.progress) options.progress({"resume", 0});
+      });
   resumed_ = journal_->resumed();
   if (resumed_ && options.progress) options.progress({"resumed", 0});
   runtime.use_journal(journal_.get());

@@ -62,9 +62,10 @@ Word checksum_of(const storage::Store& store) {
 }
 
 Journal::Journal(const fs::path& folder, std::string identity, const Pace& pace,
-                 storage::Traffic& traffic, Warn warn)
+                 storage::Traffic& traffic, Warn warn, Tick tick)
     : traffic_(traffic),
       warn_(std::move(warn)),
+      tick_(std::move(tick)),
       folder_(folder, traffic),
       pace_(pace),
       written_before_bytes_(traffic.bytes_written),
@@ -164,7 +165,10 @@ void Journal::verify(const Data& data) {
     if (bytes < data.file_bytes[i])
       throw storage::Damage(files[i].string() + " is damaged: it is cut short");
   }
-  if (data.checksum && checksum_of(*open(data)) != data.checksum)
+  const auto tick = [&](Word, auto) {
+    if (tick_) tick_();
+  };
+  if (data.checksum && read_through(*open(data), data.bytes, tick) != data.checksum)
     throw storage::Damage(files.at(0).string() + " is damaged: it does not match its checksum");
 }
 

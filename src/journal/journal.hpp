@@ -40,7 +40,7 @@ class Journal {
 
   /// Throws, and changes nothing, if the folder is in use or holds another job's checkpoint.
   Journal(const std::filesystem::path& folder, std::string identity, const Pace& pace,
-          storage::Traffic& traffic, Warn warn);
+          storage::Traffic& traffic, Warn warn, Tick tick = {});
   Journal(const Journal&) = delete;
   Journal& operator=(const Journal&) = delete;
   /// Leaves what the job needs to resume, if anything.
@@ -115,6 +115,8 @@ class Journal {
 
   storage::Traffic& traffic_;
   Warn warn_;
+  /// For the reading that opening takes.
+  Tick tick_;
   Folder folder_;
   Pace pace_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();

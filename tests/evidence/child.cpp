@@ -1,7 +1,6 @@
 #include "tests/evidence/child.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -51,11 +50,10 @@ Child::~Child() {
 
 void Child::wait(int options) {
   int status = 0;
-  rusage usage{};
-  if (ending_ || wait4(id_, &status, options, &usage) != id_ || WIFSTOPPED(status)) return;
+  if (ending_ || waitpid(id_, &status, options) != id_ || WIFSTOPPED(status)) return;
   const double seconds = now() - began_;
   ending_ = {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), contents_of(log_),
-             seconds, static_cast<std::uint64_t>(usage.ru_maxrss) << 10};
+             seconds};
 }
 
 bool Child::freeze_after(double seconds) {

@@ -2,7 +2,6 @@
 
 #include <sys/types.h>
 
-#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,7 +18,6 @@ struct Ending {
   /// All that it printed.
   std::string text;
   double seconds = 0;
-  std::uint64_t peak_bytes = 0;
 };
 
 /// A run of a program in a folder. It is killed if it is still going when this is destroyed.

@@ -28,14 +28,14 @@ class Trials {
  public:
   Trials(const Workload& workload, fs::path folder, std::uint64_t seed)
       : workload_(workload), folder_(std::move(folder)), random_(seed) {
-    plain_seconds_ = run(workload.command, folder_).seconds;
+    plain_seconds_ = seconds_of(workload.command);
     kept_ = workload.command + Words{"--checkpoint",
                                      "state",
                                      "--checkpoint-interval",
                                      std::to_string(plain_seconds_ / 8),
                                      "--report",
                                      "report.json"};
-    kept_seconds_ = run(kept_, folder_).seconds;
+    kept_seconds_ = seconds_of(kept_);
     reset();
   }
 
@@ -103,6 +103,10 @@ class Trials {
   }
 
  private:
+  [[nodiscard]] double seconds_of(const Words& command) const {
+    return std::min(run(command, folder_).seconds, run(command, folder_).seconds);
+  }
+
   double moment(double seconds) { return std::uniform_real_distribution(0.0, seconds)(random_); }
   fs::path pick(const std::vector<fs::path>& files) { return files.at(random_() % files.size()); }
 
@@ -153,7 +157,7 @@ class Trials {
   void judge_corrupted(const std::string& kind, const Ending& ending, const std::string& name) {
     const bool has_output = fs::exists(folder_ / workload_.output);
     const std::string notice = has(ending.text, name) ? "named"
-                               : ending.text.empty()  ? "never used"
+                               : ending.text.empty()  ? "without effect"
                                                       : "caught, not named";
     if ((ending.status == 0 || has_output) && !is_right()) {
       fail("WRONG result from a damaged " + kind, ending);
