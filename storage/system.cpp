@@ -1,5 +1,7 @@
 #include "storage/system.hpp"
 
+#include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,12 +17,36 @@
 
 namespace teralimb::storage {
 
-std::uint64_t available_ram_bytes() {
-  std::optional<std::uint64_t> address_space_bytes;
+namespace {
+
+std::optional<std::uint64_t> address_space_limit() {
   rlimit limit{};
-  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    address_space_bytes = limit.rlim_cur;
-  }
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return std::nullopt;
+  return limit.rlim_cur;
+}
+
+/// The address space of the threads that compute on the CPU and move its data.
+std::uint64_t stacks_bytes() {
+  constexpr std::uint64_t kMoverThreads = 12;
+  std::size_t stack_bytes = 0;
+  pthread_attr_t defaults;
+  if (pthread_getattr_default_np(&defaults) != 0) return 0;
+  pthread_attr_getstacksize(&defaults, &stack_bytes);
+  pthread_attr_destroy(&defaults);
+  return (available_threads() - 1 + kMoverThreads) * stack_bytes;
+}
+
+}  // namespace
+
+void spare_address_space() {
+#ifdef M_ARENA_MAX
+  if (address_space_limit()) mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+std::uint64_t available_ram_bytes() {
+  std::optional<std::uint64_t> address_space_bytes = address_space_limit();
+  if (address_space_bytes) *address_space_bytes -= std::min(*address_space_bytes, stacks_bytes());
   const auto pages = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES));
   return ram_headroom_bytes("/", pages * sysconf(_SC_PAGESIZE), address_space_bytes);
 }

@@ -7,8 +7,11 @@
 namespace teralimb::storage {
 
 /// RAM that this process could still take: what the system has available, within the limits of
-/// its cgroups and its address space.
+/// its cgroups and its address space, less its threads' stacks.
 std::uint64_t available_ram_bytes();
+
+/// Under a limit on address space, keeps `malloc` from taking 64 MiB of it for each new thread.
+void spare_address_space();
 
 /// CPUs that this process may keep busy, by its affinity and its cgroups' quota.
 unsigned available_threads();

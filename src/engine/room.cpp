@@ -1,6 +1,7 @@
 // How a runtime gets the memory and the threads to work with.
 
 #include <algorithm>
+#include <atomic>
 #include <latch>
 #include <system_error>
 #include <thread>
@@ -37,8 +38,10 @@ void Runtime::make_room_for(const plan::BatchJob& job) {
   make_working_room(item_bytes * job.items, item_bytes);
 }
 
-void Runtime::require_threads() {
-  if (has_threads_) return;
+void Runtime::require_threads() const {
+  // Each calling thread has a team of its own.
+  thread_local unsigned team_threads = 1;
+  if (options_.threads <= team_threads) return;
   std::latch all_started(1);
   std::vector<std::jthread> threads;
   threads.reserve(options_.threads);
@@ -55,7 +58,11 @@ void Runtime::require_threads() {
     throw Error(ErrorCode::memory, "cannot start " + std::to_string(options_.threads) +
                                        " threads: " + refusal.message() + "; lower --threads");
   }
-  has_threads_ = true;
+  // The team starts at once, in the room that those threads leave.
+  threads.clear();
+#pragma omp parallel num_threads(options_.threads)
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  team_threads = options_.threads;
 }
 
 }  // namespace teralimb::engine

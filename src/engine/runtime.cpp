@@ -43,6 +43,7 @@ void drop_scratch_in_ram(Options& options) {
 
 Options with_defaults(Options options) {
   if (options.backend == Backend::cuda) require_gpu();
+  storage::spare_address_space();
   if (options.memory == 0) options.memory = default_ram_bytes();
   if (options.threads == 0) options.threads = storage::available_threads();
   if (options.tuning_folder.empty()) options.tuning_folder = default_tuning_folder();
@@ -173,7 +174,7 @@ void Runtime::carry_out(const std::function<void(const product::Workshop&)>& wor
   if (gpu != nullptr) scope.emplace();
   last_cold_seconds_ = cold_seconds(plan);
   product::Workshop shop = holdings_.equip(plan, gpu);
-  if (plan.threads > 1 && !has_threads_) require_threads();
+  if (plan.threads > 1) require_threads();
   ram_.reset_peak();
   scratch_.budget().reset_peak();
   shop.stream = stream;

@@ -92,7 +92,7 @@ class Runtime {
   void use_journal(journal::Journal* journal);
 
   /// Throws unless the system lets the compute threads start. OpenMP would end the process.
-  void require_threads();
+  void require_threads() const;
   /// For tests, which put faults in them.
   void use_cpu_kernels(std::unique_ptr<kernels::Kernels> kernels) {
     holdings_.use_cpu_kernels(std::move(kernels));
@@ -168,7 +168,6 @@ class Runtime {
   Holdings holdings_;
   std::unique_ptr<Tenant> tenant_;
   journal::Journal* journal_ = nullptr;
-  bool has_threads_ = false;
 
   plan::Plan last_plan_;
   double last_cold_seconds_ = 0;

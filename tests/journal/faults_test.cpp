@@ -1,4 +1,6 @@
 #include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <new>
 #include <thread>
@@ -6,6 +8,7 @@
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "src/plan/profile.hpp"
 #include "storage/memory.hpp"
+#include "storage/system.hpp"
 #include "teralimb/batch.hpp"
 #include "teralimb/integer.hpp"
 #include "tests/journal/jobs.hpp"
@@ -171,6 +174,34 @@ TEST_F(Faults, ThreadsThatCannotStartComeOutAsAnError) {
   pthread_setattr_default_np(&usual);
   pthread_attr_destroy(&usual);
   pthread_attr_destroy(&impossible);
+}
+
+TEST_F(Faults, TheDefaultBudgetLeavesRoomForThreadsUnderAnAddressSpaceLimit) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer maps memory as it goes";
+#endif
+  const Number big = random_limbs(1 << 16, random);
+  const Number expected = reference_product(big, b);
+  Number product(expected.size());
+  options.threads = 0;
+  options.strategy = Strategy::two_pass;
+  std::uint64_t mapped_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages;
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  const rlimit tight{mapped_pages * sysconf(_SC_PAGESIZE) + (200 << 20) +
+                         std::uint64_t{storage::available_threads()} * (8 << 20),
+                     before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  EXPECT_NO_THROW({
+    Engine engine(options);
+    const auto rest =
+        storage::allocate_ram(engine::Runtime::of(engine).ram(),
+                              engine::Runtime::of(engine).options().memory - (8 << 20));
+    engine.multiply(product, big, b);
+  });
+  setrlimit(RLIMIT_AS, &before);
+  EXPECT_TRUE(same_limbs(product, expected));
 }
 
 TEST_F(Faults, ScratchOnTmpfsCountsAgainstTheRamBudget) {
