@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "src/plan/layout.hpp"
-#include "src/product/check.hpp"
 
 namespace teralimb::journal {
 namespace {
@@ -69,6 +68,11 @@ Milestone milestone_in(const Part& part) {
   return milestone_of(read_position(in));
 }
 
+void add_limbs(product::Residue& residue, std::span<const Word> limbs, Word offset) {
+  residue.add(mpn_mod_1(limbs.data(), static_cast<mp_size_t>(limbs.size()), kernels::kCheckPrime),
+              offset / sizeof(Word));
+}
+
 void read_written(const storage::DiskFile& file, Word file_bytes,
                   const storage::Store::InFile& layout, Word offset, std::span<std::byte> to) {
   // An output that was finished meanwhile has lost its high zeros.
@@ -118,7 +122,8 @@ KeptProduct::KeptProduct(Journal& journal, const plan::Plan& plan, storage::Scra
   if (journal.older() && !journal.older()->product.empty())
     older_ = milestone_in(journal.older()->product);
   if (start_.run_limbs != 0)
-    restored_ = {part.data.at(has_residues ? 1 : 0), {-1, in.word(), in.word(), in.word()}};
+    restored_ = {
+        part.data.at(has_residues ? 1 : 0), {-1, in.word(), in.word(), in.word()}, in.word()};
   if (!has_residues) return;
   residue_data_ = part.data.at(0);
   residues_ = scratch.reopen(residue_data_.bytes, journal.paths(residue_data_));
@@ -157,11 +162,10 @@ bool KeptProduct::restore_product() {
   product::Residue residue;
   for_each_piece(start_, 0, [&](Word offset, std::span<Word> limbs, std::span<std::byte> bytes) {
     read_written(file, file_bytes, restored_.layout, offset, bytes);
-    residue.add(mpn_mod_1(limbs.data(), static_cast<mp_size_t>(limbs.size()), kernels::kCheckPrime),
-                offset / sizeof(Word));
+    add_limbs(residue, limbs, offset);
     product_.write(offset, bytes);
   });
-  if (residue.value() == start_.residues.back()) return true;
+  if (residue.value() == restored_.residue) return true;
   journal_.warn("the limbs in " + path.string() +
                 " have changed since the checkpoint; computing them again");
   latest_ = {};
@@ -215,8 +219,8 @@ void KeptProduct::checkpoint() {
     }
     if (latest_.run_limbs != 0) {
       keep_written_limbs();
-      append(part.words,
-             {written_.layout.offset, written_.layout.run_bytes, written_.layout.gap_bytes});
+      append(part.words, {written_.layout.offset, written_.layout.run_bytes,
+                          written_.layout.gap_bytes, written_.residue});
       part.data.push_back(written_.data);
     }
     return part;
@@ -245,6 +249,7 @@ bool KeptProduct::link_product() {
 void KeptProduct::keep_written_limbs() {
   if (!written_file_) may_link_ = may_link_ && link_product();
   if (may_link_) {
+    written_.residue = latest_.residues.back();
     // Unlike `fdatasync`, this covers the count of links.
     if (fsync(written_file_->descriptor().number()) != 0)
       storage::throw_file_error("write", written_file_->name(), errno);
@@ -256,12 +261,17 @@ void KeptProduct::keep_written_limbs() {
                                             O_CREAT | O_EXCL, journal_.traffic());
     written_file_->reserve(product_.bytes());
   }
-  for_each_piece(latest_, copied_limbs_, [&](Word offset, auto, std::span<std::byte> bytes) {
-    product_.read(offset, bytes);
-    written_file_->write(offset, bytes, 0);
-  });
+  for_each_piece(latest_, copied_limbs_,
+                 [&](Word offset, std::span<Word> limbs, std::span<std::byte> bytes) {
+                   product_.read(offset, bytes);
+                   add_limbs(copied_residue_, limbs, offset);
+                   written_file_->write(offset, bytes, 0);
+                 });
   written_file_->sync();
   copied_limbs_ = latest_.run_limbs;
+  // The schedule's residue counts the limbs that a short store drops.
+  const bool is_short = product_.bytes() < product_limbs(plan_.job) * sizeof(Word);
+  written_.residue = is_short ? copied_residue_.value() : latest_.residues.back();
 }
 
 }  // namespace teralimb::journal

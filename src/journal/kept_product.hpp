@@ -5,6 +5,7 @@
 
 #include "src/journal/journal.hpp"
 #include "src/plan/plan.hpp"
+#include "src/product/check.hpp"
 #include "src/product/keeper.hpp"
 
 namespace teralimb::journal {
@@ -36,6 +37,7 @@ class KeptProduct final : public product::Keeper {
   struct Written {
     Data data;
     storage::Store::InFile layout;
+    Word residue = 0;
   };
 
   [[nodiscard]] bool has_moved_on() const;
@@ -70,6 +72,7 @@ class KeptProduct final : public product::Keeper {
   /// row.
   std::unique_ptr<storage::DiskFile> written_file_;
   Word copied_limbs_ = 0;
+  product::Residue copied_residue_;
 };
 
 }  // namespace teralimb::journal

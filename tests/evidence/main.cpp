@@ -145,8 +145,9 @@ class Trials {
       fail("files were left", ending);
     } else if (has(ending.text, "warning")) {
       // Only the settling of carries can cost a killed job what its checkpoint had.
-      has(ending.text, "have changed") ? void(++counts_["killed jobs that redid their last sweep"])
-                                       : fail("a kill did damage", ending);
+      has(ending.text, "have changed") && workload_.name == "mul two-pass"
+          ? void(++counts_["killed jobs that redid their last sweep"])
+          : fail("a kill did damage", ending);
     } else if (kills != 0) {
       const bool resumed = has(contents_of(folder_ / "report.json"), "\"resumed\": true");
       ++counts_[resumed ? "killed jobs that resumed" : "killed jobs that had no checkpoint yet"];

@@ -156,7 +156,7 @@ TEST_F(ProductRestart, BlocksSurviveACutAtEverySync) {
 }
 
 TEST_F(ProductRestart, BlocksOfAnUnbalancedProductSurviveACutAtEverySync) {
-  choose(Strategy::blocks, 200 << 10, 9000, 1200);
+  choose(Strategy::blocks, 200 << 10, 15000, 1200);
   expect_to_survive_every_cut(job);
   EXPECT_THAT(report.description, HasSubstr("transformed once"));
 }
@@ -168,8 +168,20 @@ TEST_F(ProductRestart, TwoPassesSurviveACutAtEverySync) {
 
 TEST_F(ProductRestart, ASquareInTwoPassesIntoRamSurvivesCuts) {
   choose(Strategy::two_pass, 200 << 10, 4000, 0);
-  to_file = false;
+  to_file = settles = false;
   expect_to_survive_every_cut(job, 50);
+}
+
+TEST_F(ProductRestart, TheLowHalfOfAProductResumesWithNoLoss) {
+  const PowerCuts quick;
+  to_file = false;
+  for (const Strategy strategy : {Strategy::blocks, Strategy::two_pass}) {
+    choose(strategy, 200 << 10, 9000, 8000);
+    expected.resize(8000);
+    cancel_after(0.93, job);
+    EXPECT_TRUE(multiply());
+    EXPECT_THAT(warnings, IsEmpty());
+  }
 }
 
 TEST_F(ProductRestart, NestsSurviveCuts) {

@@ -10,9 +10,9 @@ namespace {
 TEST(Budget, GivesUpToItsLimitAndNoMore) {
   Budget budget("disk", 3 * kMiB, ErrorCode::space);
   const auto first = budget.take(2 * kMiB);
-  EXPECT_TRUE(fails_with(ErrorCode::space, "disk budget of 3 MiB has 1 MiB left and 2 MiB",
-                         [&] { (void)budget.take(2 * kMiB); }));
-  EXPECT_TRUE(fails_with(ErrorCode::space, "16 EiB", [&] { (void)budget.take(UINT64_MAX); }));
+  EXPECT_THAT([&] { (void)budget.take(2 * kMiB); },
+              fails_with(ErrorCode::space, "disk budget of 3 MiB has 1 MiB left and 2 MiB"));
+  EXPECT_THAT([&] { (void)budget.take(UINT64_MAX); }, fails_with(ErrorCode::space, "16 EiB"));
   const auto rest = budget.take(kMiB);
   EXPECT_EQ(budget.used_bytes(), 3 * kMiB);
 }
@@ -46,9 +46,11 @@ TEST(Budget, ThreadsTogetherGetExactlyTheLimit) {
     std::vector<std::jthread> threads(held.size());
     for (std::size_t index = 0; index < held.size(); ++index) {
       threads[index] = std::jthread([&, index] {
-        EXPECT_TRUE(fails_with(ErrorCode::memory, "0 B left", [&] {
-          for (int taken = 0; taken <= 10'000; ++taken) held[index].push_back(budget.take(1));
-        }));
+        EXPECT_THAT(
+            [&] {
+              for (int taken = 0; taken <= 10'000; ++taken) held[index].push_back(budget.take(1));
+            },
+            fails_with(ErrorCode::memory, "0 B left"));
       });
     }
   }

@@ -66,29 +66,29 @@ TEST_F(File, SurvivesInterruptedAndShortTransfers) {
 TEST_F(File, ShrinkingIsAnError) {
   const auto file = open_file(path, traffic);
   std::filesystem::resize_file(path, 200'000);
-  EXPECT_TRUE(fails_with(ErrorCode::io, "a.bin shrank", [&] { reads(*file, 0, kMiB); }));
-  EXPECT_TRUE(fails_with(ErrorCode::io, "a.bin shrank", [&] { reads(*file, 199'999, 2); }));
+  EXPECT_THAT([&] { reads(*file, 0, kMiB); }, fails_with(ErrorCode::io, "a.bin shrank"));
+  EXPECT_THAT([&] { reads(*file, 199'999, 2); }, fails_with(ErrorCode::io, "a.bin shrank"));
 }
 
 TEST_F(File, AFailedReadNamesTheFileAndTheCause) {
   calls.transfer_error = EIO;
-  EXPECT_TRUE(fails_with(ErrorCode::io, "cannot read " + path.string() + ": Input/output error",
-                         [&] { reads(*open_file(path, traffic), 0, kMiB); }));
+  EXPECT_THAT([&] { reads(*open_file(path, traffic), 0, kMiB); },
+              fails_with(ErrorCode::io, "cannot read " + path.string() + ": Input/output error"));
 }
 
 TEST_F(File, AnInputIsNeverWritten) {
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "a.bin",
-                         [&] { open_file(path, traffic)->write(0, Bytes(8)); }));
+  EXPECT_THAT([&] { open_file(path, traffic)->write(0, Bytes(8)); },
+              fails_with(ErrorCode::invalid_argument, "a.bin"));
   EXPECT_TRUE(same_bytes(read_file(path), data));
 }
 
 TEST_F(File, OnlyRegularFilesOpen) {
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
-  EXPECT_TRUE(fails_with(ErrorCode::io, "pipe is not a regular file",
-                         [&] { open_file(folder / "pipe", traffic); }));
-  EXPECT_TRUE(fails_with(ErrorCode::io, "is a folder", [&] { open_file(folder.path(), traffic); }));
-  EXPECT_TRUE(fails_with(ErrorCode::io, "absent: No such file",
-                         [&] { open_file(folder / "absent", traffic); }));
+  EXPECT_THAT([&] { open_file(folder / "pipe", traffic); },
+              fails_with(ErrorCode::io, "pipe is not a regular file"));
+  EXPECT_THAT([&] { open_file(folder.path(), traffic); }, fails_with(ErrorCode::io, "is a folder"));
+  EXPECT_THAT([&] { open_file(folder / "absent", traffic); },
+              fails_with(ErrorCode::io, "absent: No such file"));
 }
 
 TEST_F(File, IsBufferedWhereDirectOpeningIsRefused) {

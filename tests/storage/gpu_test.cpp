@@ -11,9 +11,9 @@ TEST(NoDevice, EveryUseSaysWhy) {
   const std::string& why = find_gpus().why_none;
   ASSERT_FALSE(why.empty());
   Budget budget("GPU memory", kMiB);
-  EXPECT_TRUE(fails_with(ErrorCode::gpu, why, [&] { allocate_gpu(budget, 1); }));
-  EXPECT_TRUE(fails_with(ErrorCode::gpu, why, [] { free_gpu_bytes(); }));
-  EXPECT_TRUE(fails_with(ErrorCode::gpu, why, [] { finish_stream(nullptr); }));
+  EXPECT_THAT([&] { allocate_gpu(budget, 1); }, fails_with(ErrorCode::gpu, why));
+  EXPECT_THAT([] { free_gpu_bytes(); }, fails_with(ErrorCode::gpu, why));
+  EXPECT_THAT([] { finish_stream(nullptr); }, fails_with(ErrorCode::gpu, why));
   EXPECT_FALSE(is_gpu_address(&budget));
   EXPECT_EQ(budget.used_bytes(), 0U);
 }
@@ -70,8 +70,8 @@ TEST_F(GpuMemory, RamIsPinnedOnRequest) {
 using GpuExhaustion = GpuMemory;
 
 TEST_F(GpuExhaustion, IsAnErrorThatLeavesTheCardUsable) {
-  EXPECT_TRUE(fails_with(ErrorCode::memory, "--gpu-memory",
-                         [&] { allocate_gpu(budget, 4 * find_gpus().gpus.front().total_bytes); }));
+  EXPECT_THAT([&] { allocate_gpu(budget, 4 * find_gpus().gpus.front().total_bytes); },
+              fails_with(ErrorCode::memory, "--gpu-memory"));
   EXPECT_EQ(budget.used_bytes(), 0U);
   const Bytes data = random_bytes(100, 2);
   const auto store = allocate_gpu(budget, data.size());

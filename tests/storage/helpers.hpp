@@ -11,6 +11,7 @@
 
 #include "storage/store.hpp"
 #include "teralimb/error.hpp"
+#include "tests/support/errors.hpp"
 #include "tests/support/folder.hpp"
 
 namespace teralimb::storage {
@@ -33,6 +34,7 @@ testing::AssertionResult same_bytes(std::span<const std::byte> actual,
 testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
                                     const std::function<void()>& action);
 
+using test::fails_with;
 using test::TestFolder;
 
 }  // namespace teralimb::storage

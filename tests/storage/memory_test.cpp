@@ -37,10 +37,10 @@ TEST(Ram, MapsNothingPastItsLastPageOrAfterItsEnd) {
 
 TEST(Ram, AFailedAllocationTakesNothing) {
   Budget small("RAM", 100);
-  EXPECT_TRUE(fails_with(ErrorCode::memory, "RAM budget", [&] { allocate_ram(small, 101); }));
+  EXPECT_THAT([&] { allocate_ram(small, 101); }, fails_with(ErrorCode::memory, "RAM budget"));
   Budget boundless("RAM", UINT64_MAX);
   for (const std::uint64_t bytes : {kGiB * kGiB, UINT64_MAX}) {
-    EXPECT_TRUE(fails_with(ErrorCode::memory, "--memory", [&] { allocate_ram(boundless, bytes); }));
+    EXPECT_THAT([&] { allocate_ram(boundless, bytes); }, fails_with(ErrorCode::memory, "--memory"));
   }
   EXPECT_EQ(boundless.used_bytes(), 0U);
 }
@@ -62,14 +62,14 @@ TEST(Borrow, ReachesTheCallersMemoryAndNoFurther) {
   Bytes data = random_bytes(40, 3);
   store->write(60, data);
   EXPECT_TRUE(same_bytes(std::span(memory).subspan(60), data));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "end", [&] { store->write(61, data); }));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "end", [&] { store->read(-1, data); }));
+  EXPECT_THAT([&] { store->write(61, data); }, fails_with(ErrorCode::invalid_argument, "end"));
+  EXPECT_THAT([&] { store->read(-1, data); }, fails_with(ErrorCode::invalid_argument, "end"));
 }
 
 TEST(Borrow, RefusesWhatHasNoAddress) {
   const int word = 0;
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "", [&] { borrow(Tier::file, &word, 1); }));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "", [&] { borrow(Tier::ram, nullptr, 1); }));
+  EXPECT_THAT([&] { borrow(Tier::file, &word, 1); }, fails_with(ErrorCode::invalid_argument, ""));
+  EXPECT_THAT([&] { borrow(Tier::ram, nullptr, 1); }, fails_with(ErrorCode::invalid_argument, ""));
 }
 
 }  // namespace

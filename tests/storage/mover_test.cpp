@@ -39,22 +39,24 @@ class Moving : public testing::Test {
 TEST_F(Moving, HoldsItsStagingFromTheBudget) {
   const Mover mover(budget, {3, 64 * kKiB});
   EXPECT_EQ(budget.used_bytes(), 192 * kKiB);
-  EXPECT_TRUE(fails_with(ErrorCode::memory, "RAM", [&] { const Mover more(budget, {1, kMiB}); }));
+  EXPECT_THAT([&] { const Mover more(budget, {1, kMiB}); }, fails_with(ErrorCode::memory, "RAM"));
 }
 
 TEST_F(Moving, RefusesSenselessSettingsAndViews) {
   for (const Mover::Settings settings : {Mover::Settings{0, kPageBytes}, {1, 0}, {1, 5000}}) {
-    EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "mover",
-                           [&] { const Mover mover(budget, settings); }));
+    EXPECT_THAT([&] { const Mover mover(budget, settings); },
+                fails_with(ErrorCode::invalid_argument, "mover"));
   }
   Mover mover(budget, {});
-  const auto refused = [&](const View& from, const std::string& words) {
-    return fails_with(ErrorCode::invalid_argument, words, [&] {
-      mover.copy(from, {&target, 0, 8});
-    });
+  const auto expect_refused = [&](const View& from, const std::string& words) {
+    EXPECT_THAT(
+        [&] {
+          mover.copy(from, {&target, 0, 8});
+        },
+        fails_with(ErrorCode::invalid_argument, words));
   };
-  EXPECT_TRUE(refused({&source, 0, 4, 2, 4}, "same shape"));
-  EXPECT_TRUE(refused({nullptr, 0, 8}, "a store"));
+  expect_refused({&source, 0, 4, 2, 4}, "same shape");
+  expect_refused({nullptr, 0, 8}, "a store");
 }
 
 TEST_F(Moving, AnEmptyCopyMakesNoRequest) {
@@ -103,7 +105,7 @@ TEST_F(Moving, AFailureAtAnyRequestReachesWaitAndIsThenForgotten) {
       test::FailingStore to(target, access, index);
       Mover::Transfer transfer;
       mover.copy(all_of(from), all_of(to), transfer);
-      EXPECT_TRUE(fails_with(ErrorCode::io, "planned", [&] { transfer.wait(); }));
+      EXPECT_THAT([&] { transfer.wait(); }, fails_with(ErrorCode::io, "planned"));
       EXPECT_NE(from.has_failed(), to.has_failed());
 
       source.contents() = random_bytes(source.bytes(), index);
@@ -123,7 +125,7 @@ TEST_F(Moving, AFailureStopsItsOwnTransferOnly) {
   mover.copy(all_of(source), all_of(target));
   EXPECT_TRUE(same_bytes(target.contents(), source.contents()));
   EXPECT_EQ(counted.writes(), 3U);
-  EXPECT_TRUE(fails_with(ErrorCode::io, "planned", [&] { doomed.wait(); }));
+  EXPECT_THAT([&] { doomed.wait(); }, fails_with(ErrorCode::io, "planned"));
 }
 
 TEST_F(Moving, DestroyingATransferDropsWhatHasNotBegun) {
@@ -173,8 +175,8 @@ TEST_F(Moving, AThreadThatCannotStartIsAnError) {
   pthread_attr_init(&impossible);
   pthread_attr_setstacksize(&impossible, kGiB * kGiB);
   ASSERT_EQ(pthread_setattr_default_np(&impossible), 0);
-  EXPECT_TRUE(fails_with(ErrorCode::memory, "cannot start a thread",
-                         [&] { mover.copy(all_of(source), all_of(target)); }));
+  EXPECT_THAT([&] { mover.copy(all_of(source), all_of(target)); },
+              fails_with(ErrorCode::memory, "cannot start a thread"));
   pthread_setattr_default_np(&usual);
   pthread_attr_destroy(&usual);
   pthread_attr_destroy(&impossible);

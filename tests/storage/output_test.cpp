@@ -43,9 +43,9 @@ TEST_P(Output, AppearsOnCommitCutToSize) {
   output->commit(data.size());
   EXPECT_TRUE(same_bytes(read_file(path), data));
   EXPECT_EQ(folder.entries(), 1);
-  EXPECT_TRUE(
-      fails_with(ErrorCode::invalid_argument, "committed", [&] { output->write(0, data); }));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "committed", [&] { output->commit(0); }));
+  EXPECT_THAT([&] { output->write(0, data); },
+              fails_with(ErrorCode::invalid_argument, "committed"));
+  EXPECT_THAT([&] { output->commit(0); }, fails_with(ErrorCode::invalid_argument, "committed"));
 }
 
 TEST_P(Output, MayBeEmpty) {
@@ -57,7 +57,7 @@ TEST_P(Output, AbandonedOrFailedLeavesTheOldFileAlone) {
   write_file(path, old_data);
   create_output(path, kMiB, traffic)->write(0, data);
   calls.fsync_error = EIO;
-  EXPECT_TRUE(fails_with(ErrorCode::io, "c.bin: Input/output error", [&] { save(path); }));
+  EXPECT_THAT([&] { save(path); }, fails_with(ErrorCode::io, "c.bin: Input/output error"));
   EXPECT_TRUE(same_bytes(read_file(path), old_data));
   EXPECT_EQ(folder.entries(), 1);
 }
@@ -65,7 +65,7 @@ TEST_P(Output, AbandonedOrFailedLeavesTheOldFileAlone) {
 TEST_P(Output, AFailedRenameLeavesNothing) {
   auto output = create_output(path, 10, traffic);
   fs::create_directory(path);
-  EXPECT_TRUE(fails_with(ErrorCode::io, "c.bin", [&] { output->commit(10); }));
+  EXPECT_THAT([&] { output->commit(10); }, fails_with(ErrorCode::io, "c.bin"));
   output.reset();
   EXPECT_EQ(folder.entries(), 1);
 }
@@ -112,28 +112,29 @@ TEST_P(Output, ARelativePathIsFixedAtCreation) {
 TEST_P(Output, ABadDestinationIsRefusedAtCreation) {
   ASSERT_EQ(mkfifo((folder / "pipe").c_str(), 0600), 0);
   fs::create_symlink("loop", folder / "loop");
-  const auto refused = [&](const std::string& name, const std::string& words) {
-    return fails_with(ErrorCode::io, words, [&] { create_output(folder / name, 1, traffic); });
+  const auto expect_refused = [&](const std::string& name, const std::string& words) {
+    EXPECT_THAT([&] { create_output(folder / name, 1, traffic); },
+                fails_with(ErrorCode::io, words));
   };
-  EXPECT_TRUE(refused("", "it is a folder"));
-  EXPECT_TRUE(refused("pipe", "not a regular file"));
-  EXPECT_TRUE(refused("absent/c.bin", "absent does not exist"));
-  EXPECT_TRUE(refused("absent/", "absent does not exist"));
-  EXPECT_TRUE(refused("loop", "symbolic links"));
-  EXPECT_TRUE(refused(std::string(300, 'x'), "too long"));
-  EXPECT_TRUE(fails_with(ErrorCode::invalid_argument, "empty", [&] { save(""); }));
+  expect_refused("", "it is a folder");
+  expect_refused("pipe", "not a regular file");
+  expect_refused("absent/c.bin", "absent does not exist");
+  expect_refused("absent/", "absent does not exist");
+  expect_refused("loop", "symbolic links");
+  expect_refused(std::string(300, 'x'), "too long");
+  EXPECT_THAT([&] { save(""); }, fails_with(ErrorCode::invalid_argument, "empty"));
   EXPECT_EQ(folder.entries(), 2);
 }
 
 TEST_P(Output, AFullDiskIsASpaceErrorWithARemedy) {
   calls.free_bytes = kMiB;
-  EXPECT_TRUE(fails_with(ErrorCode::space, "c.bin needs 3 MiB and its disk has 1 MiB free",
-                         [&] { create_output(path, 3 * kMiB, traffic); }));
+  EXPECT_THAT([&] { create_output(path, 3 * kMiB, traffic); },
+              fails_with(ErrorCode::space, "c.bin needs 3 MiB and its disk has 1 MiB free"));
   calls.fallocate_error = EDQUOT;
-  EXPECT_TRUE(fails_with(ErrorCode::space, "quota exceeded; free some", [&] { save(path); }));
+  EXPECT_THAT([&] { save(path); }, fails_with(ErrorCode::space, "quota exceeded; free some"));
   calls.fallocate_error = 0;
   calls.transfer_error = ENOSPC;
-  EXPECT_TRUE(fails_with(ErrorCode::space, "on device; free some", [&] { save(path); }));
+  EXPECT_THAT([&] { save(path); }, fails_with(ErrorCode::space, "on device; free some"));
   EXPECT_EQ(folder.entries(), 0);
 }
 
@@ -142,10 +143,9 @@ TEST_P(Output, TheFileSizeLimitIsAnErrorNotASignal) {
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
   const rlimit low{kMiB, before.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &low), 0);
-  const auto result =
-      fails_with(ErrorCode::space, "ulimit -f", [&] { create_output(path, kMiB + 1, traffic); });
+  EXPECT_THAT([&] { create_output(path, kMiB + 1, traffic); },
+              fails_with(ErrorCode::space, "ulimit -f"));
   setrlimit(RLIMIT_FSIZE, &before);
-  EXPECT_TRUE(result);
 }
 
 TEST_P(Output, WorksWithoutFallocate) {

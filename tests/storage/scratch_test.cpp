@@ -94,9 +94,9 @@ TEST_F(ScratchSpace, DamageIsFoundByAnyRequestOnItsPageAndNamesTheFolder) {
     }
     const std::string message = b.path().string() + (bytes == 3 * kMiB ? " is damaged" : " or");
     Bytes few(8);
-    EXPECT_TRUE(fails_with(ErrorCode::io, message, [&] { contents_of(*store); }));
-    EXPECT_TRUE(fails_with(ErrorCode::io, message, [&] { store->read(kMiB + 8000, few); }));
-    EXPECT_TRUE(fails_with(ErrorCode::io, message, [&] { store->write(kMiB + 4096, few); }));
+    EXPECT_THAT([&] { contents_of(*store); }, fails_with(ErrorCode::io, message));
+    EXPECT_THAT([&] { store->read(kMiB + 8000, few); }, fails_with(ErrorCode::io, message));
+    EXPECT_THAT([&] { store->write(kMiB + 4096, few); }, fails_with(ErrorCode::io, message));
     EXPECT_NO_THROW(store->read(kMiB + 8192, few));
     store->write(kMiB + 4096, Bytes(4096));
     EXPECT_NO_THROW(contents_of(*store));
@@ -133,14 +133,14 @@ TEST_F(ScratchSpace, FoldersOnOneDiskShareItsSpace) {
   const std::string message =
       "scratch " + a.path().string() +
       " has 31 GiB free and this product needs 52 GiB; add another --scratch";
-  EXPECT_TRUE(fails_with(ErrorCode::space, message, [&] { scratch.require(52 * kGiB); }));
-  EXPECT_TRUE(fails_with(ErrorCode::space, message, [&] { (void)scratch.create(52 * kGiB); }));
+  EXPECT_THAT([&] { scratch.require(52 * kGiB); }, fails_with(ErrorCode::space, message));
+  EXPECT_THAT([&] { (void)scratch.create(52 * kGiB); }, fails_with(ErrorCode::space, message));
 }
 
 TEST_F(ScratchSpace, AFailedReservationKeepsNothing) {
   Scratch scratch({a.path()}, traffic);
   calls.fallocate_error = ENOSPC;
-  EXPECT_TRUE(fails_with(ErrorCode::space, a.path(), [&] { (void)scratch.create(kMiB); }));
+  EXPECT_THAT([&] { (void)scratch.create(kMiB); }, fails_with(ErrorCode::space, a.path()));
   EXPECT_EQ(scratch.budget().used_bytes(), 0U);
 }
 
@@ -148,18 +148,20 @@ TEST_F(ScratchSpace, NoFoldersHoldOnlyAnEmptyStore) {
   Scratch scratch({}, traffic);
   EXPECT_EQ(scratch.free_bytes(), 0U);
   EXPECT_EQ(scratch.create(0)->bytes(), 0U);
-  EXPECT_TRUE(fails_with(ErrorCode::space, "--scratch", [&] { scratch.require(1); }));
+  EXPECT_THAT([&] { scratch.require(1); }, fails_with(ErrorCode::space, "--scratch"));
 }
 
 TEST_F(ScratchSpace, RefusesWhatIsNotAFolder) {
   write_file(a / "file", {});
-  const auto refused = [&](const std::string& name, const std::string& words) {
-    return fails_with(ErrorCode::io, words, [&] {
-      const Scratch scratch({b.path(), a / name}, traffic);
-    });
+  const auto expect_refused = [&](const std::string& name, const std::string& words) {
+    EXPECT_THAT(
+        [&] {
+          const Scratch scratch({b.path(), a / name}, traffic);
+        },
+        fails_with(ErrorCode::io, words));
   };
-  EXPECT_TRUE(refused("absent", "absent does not exist"));
-  EXPECT_TRUE(refused("file", "file is not a folder"));
+  expect_refused("absent", "absent does not exist");
+  expect_refused("file", "file is not a folder");
 }
 
 }  // namespace
