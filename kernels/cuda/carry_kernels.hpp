@@ -48,11 +48,11 @@ struct Digits {
     return Spill{carries_in[kCarryLimbs * segment], carries_in[kCarryLimbs * segment + 1]}.value();
   }
 
-  /// Adds `carry` to a run, and hands each digit that may have changed to `keep`.
-  template <class Keep>
+  /// Adds `carry` to a run's first digits, and hands each that may have changed to `keep`.
+  template <unsigned Count = kRun, class Keep>
   TERALIMB_INLINE Carry add(const Word* run, Wide carry, const Keep& keep) const {
     bool all_ones = true;
-    for (unsigned i = 0; i < kRun && (carry != 0 || all_ones); ++i) {
+    for (unsigned i = 0; i < Count && (carry != 0 || all_ones); ++i) {
       const Wide sum = static_cast<Wide>(static_cast<Word>(carry) & low_mask(bits)) + run[i];
       const Word digit = static_cast<Word>(sum) & low_mask(bits);
       carry = (carry >> bits) + (sum >> bits);
@@ -68,6 +68,7 @@ struct Digits {
 struct TileCarryKernel {
   static constexpr unsigned kBlocksPerMultiprocessor = 4;
   static constexpr unsigned kLanes = 32;
+  static constexpr unsigned kSpillDigits = 3;
   static constexpr unsigned kWarps = kThreads / kLanes;
 
   Digits in;
@@ -115,8 +116,15 @@ struct TileCarryKernel {
     if (end > in.runs_in(tile)) end = in.runs_in(tile);
     for (; end > begin && carry == Carry::propagate; --end) {
       const Word run = Word{tile} * kThreads + end - 1;
-      carry = in.add(in.digits + (segment * in.segment_runs + run) * kRun,
-                     in.spill_into(segment, run), [](unsigned, Word) {});
+      const Word* digits = in.digits + (segment * in.segment_runs + run) * kRun;
+      // A spill spans three digits, and the rest pass a carry on only if they are all ones. This
+      // way no load waits for another.
+      Word ones = low_mask(in.bits);
+      TERALIMB_UNROLL
+      for (unsigned i = kSpillDigits; i < kRun; ++i) ones &= digits[i];
+      const Carry head =
+          in.add<kSpillDigits>(digits, in.spill_into(segment, run), [](unsigned, Word) {});
+      carry = ones == low_mask(in.bits) ? head : Carry::kill;
     }
     return carry;
   }

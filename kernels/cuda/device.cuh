@@ -54,9 +54,24 @@ constexpr unsigned resident_blocks(unsigned wanted) {
 template <class Kernel>
 __global__ void __launch_bounds__(kThreads, resident_blocks(Kernel::kBlocksPerMultiprocessor))
     enter(const __grid_constant__ Kernel kernel) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
   __shared__ typename Kernel::Shared shared;
   ThreadBlock<typename Kernel::Registers> block;
   kernel.run(block, shared);
+}
+
+/// Whether the code that was loaded waits for the kernel before it by itself. It may then be
+/// launched early, which hides most of the gap between two short kernels.
+template <class Kernel>
+bool waits_by_itself() {
+  static const bool waits = [] {
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, enter<Kernel>), "load a kernel");
+    return attributes.ptxVersion >= 90;
+  }();
+  return waits;
 }
 
 /// Launches kernels on the caller's stream, and on side streams that fork from and join it.
@@ -80,8 +95,12 @@ class Gpu {
     const Word blocks = kernel.blocks();
     if (blocks == 0) return;
     if (blocks > std::numeric_limits<int>::max()) check(cudaErrorInvalidConfiguration, "launch");
-    enter<<<static_cast<unsigned>(blocks), kThreads, 0, stream_>>>(kernel);
-    check(cudaGetLastError(), "launch a kernel");
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{static_cast<unsigned>(blocks), kThreads, 0, stream_, &early,
+                                    waits_by_itself<Kernel>()};
+    check(cudaLaunchKernelEx(&config, enter<Kernel>, kernel), "launch a kernel");
   }
 
   /// Calls `job(i)` for each i below `jobs`. What different jobs launch may run at once.

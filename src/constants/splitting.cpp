@@ -110,7 +110,7 @@ class Splitter {
   Word most_batch_limbs() {
     const integer::Workbench& bench = calculation_.bench();
     return std::min(bench.room_limbs() / kLevelsFootprint,
-                    bench.on_gpu() ? Word{1} << 24 : bench.threads() << 16);
+                    bench.on_gpu() ? Word{1} << 26 : bench.threads() << 16);
   }
 
   integer::Calculation calculation_;

@@ -3,6 +3,7 @@
 #include <gmp.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "src/integer/products.hpp"
 #include "src/integer/scans.hpp"
@@ -20,6 +21,10 @@ constexpr Word kHostReciprocalLimbs = 400;
 constexpr Word kHostRootLimbs = 600;
 /// A divisor this short goes through GMP on one thread faster than through transforms.
 constexpr Word kShortDivisorLimbs = 128;
+/// Below this a GPU takes longer to launch its kernels than to run them.
+constexpr Word kLaunchBoundLimbs = 1 << 17;
+/// Shorter reciprocals gain less from snug lengths than the extra step costs.
+constexpr Word kLeastAlignedLimbs = 1 << 19;
 /// Taken off each reciprocal, so that it errs low for a divisor up to 3 above its truncation.
 constexpr int kMargin = 4;
 
@@ -50,14 +55,20 @@ Slice reciprocal(Workbench& bench, const Slice& d, Word precision, const Slice& 
   const Slice top = d.top(precision + 2);
   if (precision <= kHostReciprocalLimbs) return host_reciprocal(bench, top, precision);
 
-  const Word half = precision / 2 + 1;
-  const Slice y = reciprocal(bench, d, half, one, known);
+  // Precisions just under powers of two wrap with nothing to spare, and both products of a step
+  // then have one length and share a transform.
+  const Word whole = std::bit_ceil(precision + precision / 64);
+  const bool aligns = precision > kLeastAlignedLimbs;
+  const Word half = std::max(precision / 2 + 1, aligns ? whole / 128 * 62 : 0);
+  const Factor y(reciprocal(bench, d, half, one, known), aligns && precision > whole / 16 * 15);
   const Slice error = bench.allocate(top.limbs + 1);
-  residual(bench, error, Term(one) << 64 * (top.limbs + half), y, top);
-  const Slice seen = error.top(precision - half + 2);
-  const Word scale = top.limbs + 2 * half - precision - (error.limbs - seen.limbs);
-  const Slice correction = multiply(bench, seen, y).above(scale);
-  return sum(bench, precision + 1, {Term(y) << 64 * (precision - half), correction}, -kMargin);
+  residual(bench, error, Term(one) << 64 * (top.limbs + half), top, y);
+
+  const Word gain = precision - half;
+  const Slice seen = error.top(gain + 2);
+  const Slice product =
+      y.reused ? multiply(bench, seen, y) : multiply(bench, seen, y.value.top(gain + 2));
+  return sum(bench, precision + 1, {Term(y.value) << 64 * gain, product.top(gain + 2)}, -kMargin);
 }
 
 /// Long division by a few huge digits, each from the same reciprocal. The quotient may be one
@@ -77,9 +88,10 @@ WithRemainder divide_roughly(Workbench& bench, const Slice& a, const Slice& b,
   Word position = (quotient_limbs - 1) / step * step;
   Slice rest = a.above(position);
   for (;; position -= step) {
-    const Slice digit =
-        sum(bench, step + 1,
-            {multiply(bench, rest.above(unseen), inverse).above(b.limbs + precision - unseen)});
+    Slice digit =
+        multiply(bench, rest.above(unseen), inverse).part(b.limbs + precision - unseen, step + 1);
+    // Where memory is short, a copy frees the low half.
+    if (16 * a.limbs > bench.room_limbs()) digit = sum(bench, digit.limbs, {digit});
     quotient.push_back(Term(digit) << 64 * position);
     if (position == 0 && !with_remainder) break;
     const Word fresh = std::min(position, step);
@@ -131,25 +143,57 @@ RoughRoot host_root(Workbench& bench, const Slice& a) {
   return {bench.upload(root), bench.upload(remainder)};
 }
 
-/// The top quarter, then three more from the reciprocal of that.
+/// `step`, or a little less if that shortens the transform of a product of two such numbers.
+Word snug(Word step) {
+  constexpr Word kGuardLimbs = 16;
+  const Word limbs = Shape::wrapping(std::bit_width(3 * step) - 1, step).limbs();
+  const Word fitting = limbs / 2 - std::min(limbs / 2, kGuardLimbs);
+  return fitting < step && step - fitting < step / 25 ? fitting : step;
+}
+
+/// The top quarter, then three more from the reciprocal of that. Halves take fewer launches.
 RoughRoot rough_root(Workbench& bench, const Slice& a, const Slice& one) {
   const Word limbs = ceil_div(a.limbs, 2);
   if (limbs <= kHostRootLimbs) return host_root(bench, a);
-  const Word step = (limbs - 3) / 4;
+  const Word parts = bench.on_gpu() && limbs < kLaunchBoundLimbs ? 2 : 4;
+  const Word step = snug((limbs - 3) / parts);
   const Word precision = step + 1;
   const auto top_of_a = [&](Word root_limbs) { return a.above(2 * (limbs - root_limbs)); };
 
-  RoughRoot now = rough_root(bench, top_of_a(limbs - 3 * step), one);
+  RoughRoot now = rough_root(bench, top_of_a(limbs - (parts - 1) * step), one);
   now.inverse = reciprocal(bench, now.root, precision, one, now.inverse);
-  const Factor inverse(now.inverse, true);
-  while (now.root.limbs < limbs) {
-    const Term more =
-        Term(multiply(bench, now.remainder.top(step + 3), inverse)) >> (64 * (precision + 2) + 1);
-    now.root = sum(bench, now.root.limbs + step, {Term(now.root) << 64 * step, more});
+  const Factor inverse(now.inverse, parts > 2);
+  // The remainder over the root, to `step` places.
+  const auto digit = [&](const Slice& remainder) {
+    return multiply(bench, remainder.top(step + 3), inverse).above(precision + 2);
+  };
+  const auto extend = [&](Word more_limbs, std::vector<Term> terms) {
+    terms.push_back(Term(now.root) << 64 * more_limbs);
+    now.root = sum(bench, now.root.limbs + more_limbs, terms);
+    terms.clear();
     now.remainder = bench.allocate(now.root.limbs + 1);
     residual(bench, now.remainder, top_of_a(now.root.limbs), now.root, now.root);
-  }
+  };
+  extend(step, {Term(digit(now.remainder)) >> 1});
+  if (parts == 2) return now;
+
+  // The last two quarters are one long division by the root plus 2, which is above the true one.
+  const Slice first = digit(now.remainder);
+  const Slice rest = bench.allocate(now.root.limbs + 1);
+  residual(bench, rest, Term(now.remainder) << 64 * step, first, now.root);
+  const Slice second = digit(sum(bench, rest.limbs, {rest, -Term(first) << 1}));
+  extend(2 * step, {Term(first) << (64 * step - 1), Term(second) >> 1});
   return now;
+}
+
+/// Whether the remainder exceeds twice the root. As a rule their top limbs tell.
+bool falls_short(Workbench& bench, const Slice& root, const Slice& remainder) {
+  const auto order_from = [&](Word limb) {
+    return compare(bench, remainder.above(limb),
+                   sum(bench, remainder.limbs - limb, {Term(root) << 1 >> 64 * limb}));
+  };
+  const int order = order_from(root.limbs - std::min<Word>(root.limbs, 3));
+  return (order != 0 ? order : order_from(0)) > 0;
 }
 
 [[noreturn]] void fail(const char* operation) {
@@ -178,11 +222,10 @@ Slice estimate_quotient(Workbench& bench, const Slice& a, const Slice& b) {
 WithRemainder square_root(Workbench& bench, const Slice& a) {
   const RoughRoot rough = rough_root(bench, a, bench.upload({{1}}));
   const Word limbs = rough.root.limbs;
-  const auto twice = [&](const Slice& root) { return sum(bench, limbs + 1, {Term(root) << 1}); };
-  if (compare(bench, rough.remainder, twice(rough.root)) <= 0) return {rough.root, rough.remainder};
+  if (!falls_short(bench, rough.root, rough.remainder)) return {rough.root, rough.remainder};
   WithRemainder result{sum(bench, limbs, {rough.root}, 1),
                        sum(bench, limbs + 1, {rough.remainder, -Term(rough.root) << 1}, -1)};
-  if (compare(bench, result.remainder, twice(result.value)) > 0) fail("square root");
+  if (falls_short(bench, result.value, result.remainder)) fail("square root");
   return result;
 }
 

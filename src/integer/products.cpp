@@ -15,6 +15,7 @@ using kernels::kCarryLimbs;
 constexpr Word kGpuShortProducts = 260'000;
 /// From this ratio on, the CPU does better to cut the longer operand into blocks.
 constexpr Word kLopsided = 16;
+constexpr Word kLongPassLimbs = 1 << 21;
 constexpr Word kPieceLimbs = 128;
 constexpr Word kLeastPiecedLimbs = 1 << 14;
 constexpr unsigned kLeastWrapLog = 12;
@@ -135,8 +136,9 @@ void multiply_elsewhere(Workbench& bench, const Slice& out, const Slice& longer,
 Slice fold(Workbench& bench, const Slice& x, Word limbs) {
   if (x.limbs <= limbs) return x;
   const Slice halves = sum(bench, limbs + 1, {x.low(limbs), x.above(limbs)});
-  if (bench.download(halves.top(1))[0] == 0) return halves.low(limbs);
-  return sum(bench, limbs, {halves.low(limbs)}, 1);
+  // Waiting for the carry is quicker than a second pass only over a long number.
+  if (limbs > kLongPassLimbs && bench.download(halves.top(1))[0] == 0) return halves.low(limbs);
+  return sum(bench, limbs, {halves.low(limbs), halves.above(limbs)});
 }
 
 /// The low limbs of a residual that its value modulo a wrapping shape leaves open.
