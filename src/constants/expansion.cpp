@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "src/constants/formulas.hpp"
 #include "src/constants/places.hpp"
@@ -12,8 +11,6 @@
 namespace teralimb {
 namespace constants {
 namespace {
-
-using storage::Tier;
 
 constexpr Word kMaxPlaces = 10'000'000'000'000'000;
 constexpr Word kLastDigits = 50;
@@ -47,47 +44,6 @@ std::vector<std::string> checks_of(const Expansion& expansion) {
   return checks;
 }
 
-/// Holds a job to its plan while it lives, and measures it.
-class Account {
- public:
-  Account(integer::Workbench& bench, const integer::Effort& effort, const Report& plan)
-      : bench_(bench), runtime_(bench.runtime()), before_(usage()) {
-    if (plan.planned.scratch != 0) bench.home().scratch_allowance_bytes = plan.planned.scratch;
-    if (resident_bytes(effort) <= bench.vault().limit_bytes(bench.tier())) {
-      bench.vault().reserve(bench.tier(), resident_bytes(effort));
-    }
-    bench.home().peaks = {};
-    runtime_.ram().reset_peak();
-    runtime_.scratch().budget().reset_peak();
-    if (gpu() != nullptr) gpu()->budget().reset_peak();
-  }
-  Account(const Account&) = delete;
-  Account& operator=(const Account&) = delete;
-  ~Account() { bench_.home().scratch_allowance_bytes = std::numeric_limits<Word>::max(); }
-
-  [[nodiscard]] Usage measured() const {
-    Usage now = usage();
-    now.bytes_read -= before_.bytes_read;
-    now.bytes_written -= before_.bytes_written;
-    return now;
-  }
-
- private:
-  [[nodiscard]] engine::GpuContext* gpu() const { return runtime_.selector().gpu(); }
-
-  [[nodiscard]] Usage usage() const {
-    const Usage& earlier = bench_.home().peaks;
-    return {std::max(earlier.memory, runtime_.ram().peak_bytes()),
-            gpu() != nullptr ? gpu()->budget().peak_bytes() : 0,
-            std::max(earlier.scratch, runtime_.scratch().budget().peak_bytes()),
-            runtime_.traffic().bytes_read, runtime_.traffic().bytes_written};
-  }
-
-  integer::Workbench& bench_;
-  engine::Runtime& runtime_;
-  Usage before_;
-};
-
 std::string identity_of(const Expansion& expansion) {
   constexpr std::array kNames = {"pi ", "e ", "sqrt2 "};
   return kNames.at(static_cast<std::size_t>(expansion.constant)) +
@@ -116,22 +72,28 @@ ExpansionReport expand(Engine& engine, const Expansion& expansion, const Report&
                        formats::DigitOutput& output) {
   const EngineScope scope(engine);
   const integer::Effort effort = effort_of(expansion);
-  Phases phases(engine::Runtime::of(engine), effort.limbs, effort.products);
-  integer::Workbench bench(engine::Runtime::of(engine), effort.limbs, effort.products);
-  const Account account(bench, effort, plan);
+  engine::Runtime& runtime = engine::Runtime::of(engine);
+  integer::Job job(runtime, effort, plan);
+  integer::Workbench& bench = job.bench();
+  // One slab for the whole job, in place of what earlier ones left.
+  runtime.release_holdings();
+  if (resident_bytes(effort) <= bench.vault().limit_bytes(bench.tier())) {
+    bench.vault().reserve(bench.tier(), resident_bytes(effort));
+  }
+  runtime.reset_peaks();
 
   const Places places(expansion.places, expansion.radix, [&](Word bits) {
-    Integer value = compute(expansion.constant, bits, phases);
+    Integer value = compute(expansion.constant, bits, job);
     if (expansion.verify) {
-      phases.enter("verify", kVerifyProducts);
+      job.enter("verify", kVerifyProducts);
       verify_pi(value, bits, Places::bits_for(expansion.places, expansion.radix));
     }
-    phases.enter("conversion", expansion.radix == 10 ? kDecimalProducts : 0);
+    job.enter("conversion", expansion.radix == 10 ? kDecimalProducts : 0);
     return value;
   });
 
   ExpansionReport result{plan, "", places.hash(), checks_of(expansion)};
-  phases.enter("write", kWriteProducts, static_cast<double>(expansion.places));
+  job.enter("write", kWriteProducts, static_cast<double>(expansion.places + 2));
   places.write([&](std::string_view text) {
     output.write(text);
     bench.tick(static_cast<double>(text.size()));
@@ -140,8 +102,8 @@ ExpansionReport expand(Engine& engine, const Expansion& expansion, const Report&
     last.erase(0, last.size() - std::min({last.size(), kLastDigits, expansion.places}));
   });
   output.commit();
-  result.report.seconds = phases.finish();
-  result.report.measured = account.measured();
+  result.report.seconds = job.finish("done");
+  result.report.measured = job.measured();
   return result;
 }
 
@@ -162,12 +124,12 @@ ExpansionReport write_constant(Engine& engine, const NumberFile& file, const Exp
   };
   if (action == Action::plan) return {plan(), "", 0, {}};
 
-  engine::ResumableJob job(runtime, constants::identity_of(expansion));
+  engine::ResumableJob resumable(runtime, constants::identity_of(expansion));
   const auto output =
       formats::create_digit_output(runtime, file, expansion.radix, expansion.places);
   ExpansionReport result = constants::expand(engine, expansion, plan(), *output);
-  job.finish();
-  result.report.resumed = job.resumed();
+  resumable.finish();
+  result.report.resumed = resumable.resumed();
   return result;
 }
 
@@ -175,12 +137,12 @@ std::string constant_digits(Engine& engine, const Expansion& expansion) {
   engine::Runtime& runtime = engine::Runtime::of(engine);
   const integer::Effort effort = constants::effort_of(expansion);
   const auto turn = runtime.take_turn();
-  engine::ResumableJob job(runtime, constants::identity_of(expansion));
+  engine::ResumableJob resumable(runtime, constants::identity_of(expansion));
   const Report plan = integer::estimate(runtime, effort);
   std::string digits;
   constants::StringOutput output(digits, expansion.places);
   constants::expand(engine, expansion, plan, output);
-  job.finish();
+  resumable.finish();
   return digits;
 }
 

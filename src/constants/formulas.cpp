@@ -41,38 +41,38 @@ double series_products(const Terms& terms, Word bits) {
   return kMeanCost * series_work(terms) / (2 * static_cast<double>(bits / 64 + 1));
 }
 
-Node series(const Terms& terms, Word bits, Phases& phases) {
-  phases.enter("series", series_products(terms, bits), series_work(terms));
+Node series(const Terms& terms, Word bits, integer::Job& job) {
+  job.enter("series", series_products(terms, bits), series_work(terms));
   return sum_to_precision(terms, bits + kSpareBits);
 }
 
-Integer root_of(Word square, Word bits, Phases& phases) {
-  phases.enter("root", kRootProducts);
+Integer root_of(Word square, Word bits, integer::Job& job) {
+  job.enter("root", kRootProducts);
   return sqrt(Integer(square) << 2 * bits);
 }
 
-Integer pi(Word bits, Phases& phases) {
-  Node sum = series(pi_terms(bits), bits, phases);
+Integer pi(Word bits, integer::Job& job) {
+  Node sum = series(pi_terms(bits), bits, job);
   sum.t += sum.q * 13591409 << sum.q_shift;
-  Integer dividend = root_of(Word{426880} * 426880 * 10005, bits, phases);
-  phases.enter("division", 1 + kDivisionProducts);
+  Integer dividend = root_of(Word{426880} * 426880 * 10005, bits, job);
+  job.enter("division", 1 + kDivisionProducts);
   dividend *= std::exchange(sum.q, 0);
   dividend <<= sum.q_shift;
   return dividend / sum.t;
 }
 
-Integer e(Word bits, Phases& phases) {
-  Node sum = series(e_terms(bits), bits, phases);
-  phases.enter("division", kDivisionProducts);
+Integer e(Word bits, integer::Job& job) {
+  Node sum = series(e_terms(bits), bits, job);
+  job.enter("division", kDivisionProducts);
   sum.t <<= bits - sum.q_shift;
   return std::exchange(sum.t, 0) / sum.q + (Integer(1) << bits);
 }
 
 }  // namespace
 
-Integer compute(Constant constant, Word bits, Phases& phases) {
-  if (constant == Constant::sqrt2) return root_of(2, bits, phases);
-  return constant == Constant::pi ? pi(bits, phases) : e(bits, phases);
+Integer compute(Constant constant, Word bits, integer::Job& job) {
+  if (constant == Constant::sqrt2) return root_of(2, bits, job);
+  return constant == Constant::pi ? pi(bits, job) : e(bits, job);
 }
 
 double products_for(Constant constant, Word bits) {

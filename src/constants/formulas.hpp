@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "src/constants/phases.hpp"
 #include "src/constants/terms.hpp"
+#include "src/integer/job.hpp"
 #include "teralimb/constants.hpp"
 
 namespace teralimb::constants {
 
 /// The constant times 2^bits, to within 2.
-Integer compute(Constant constant, Word bits, Phases& phases);
+Integer compute(Constant constant, Word bits, integer::Job& job);
 
 /// What that takes, in products of numbers of `bits` bits.
 double products_for(Constant constant, Word bits);

@@ -104,7 +104,7 @@ Report Runtime::plan(const Sketch& sketch) {
       report.planned.bytes_written = job.a_limbs * sizeof(std::uint64_t);
     return report;
   }
-  make_room_for_product(product_limbs(job));
+  if (!sketch.has_room) make_room_for_product(product_limbs(job));
   Reserved held = reserved();
   held.ram_bytes += sketch.reserved_ram_bytes;
   held.scratch_bytes = sketch.reserved_scratch_bytes;
@@ -124,6 +124,12 @@ double Runtime::cold_seconds(const plan::Plan& plan) const {
   return static_cast<double>(fresh_bytes) / profile.cpu.link.touch_rate /
              std::sqrt(options_.threads) +
          (starts_gpu ? selector_.gpu()->profile().start_seconds : 0);
+}
+
+void Runtime::reset_peaks() {
+  ram_.reset_peak();
+  scratch_.budget().reset_peak();
+  if (GpuContext* gpu = selector_.gpu()) gpu->budget().reset_peak();
 }
 
 void Runtime::release_memory() {

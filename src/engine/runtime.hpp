@@ -43,6 +43,8 @@ struct Sketch {
   /// scratch counts any output file that shares a disk with it.
   std::uint64_t reserved_ram_bytes = 0;
   std::uint64_t reserved_scratch_bytes = 0;
+  /// The caller has moved all the `Integer`s that should move.
+  bool has_room = false;
 };
 
 /// What stands behind an `Engine`: the budgets, the back ends and their memory.
@@ -97,6 +99,9 @@ class Runtime {
   void use_cpu_kernels(std::unique_ptr<kernels::Kernels> kernels) {
     holdings_.use_cpu_kernels(std::move(kernels));
   }
+
+  /// Of all three budgets.
+  void reset_peaks();
 
   /// Null until an `Integer` needs one.
   [[nodiscard]] std::unique_ptr<Tenant>& tenant() { return tenant_; }

@@ -23,9 +23,7 @@ Operation::Operation(engine::Runtime& runtime)
 Operation::Operation(Engine& engine) : Operation(engine::Runtime::of(engine)) {
   scope_.emplace(engine);
   runtime_.release_memory();
-  runtime_.ram().reset_peak();
-  runtime_.scratch().budget().reset_peak();
-  if (engine::GpuContext* gpu = runtime_.selector().gpu()) gpu->budget().reset_peak();
+  runtime_.reset_peaks();
 }
 
 std::uint64_t Operation::workspace_bytes(std::uint64_t file_bytes,

@@ -45,11 +45,6 @@ Integer& in_place(Integer& a, const Integer& b) {
   return a;
 }
 
-void require_room_beside(const Integer& a, const Integer& b, double bits) {
-  const integer::Large* large = Access::large(Access::is_small(a) ? b : a);
-  large != nullptr ? integer::require_room(*large->runtime, bits) : integer::require_room(bits);
-}
-
 void require_divisor(const Integer& b) {
   if (b.sign() == 0) throw Error(ErrorCode::invalid_argument, "division by zero");
 }
@@ -101,7 +96,8 @@ Integer operator*(const Integer& a, const Integer& b) {
     const Integer& other = a.bits() <= 1 ? b : a;
     return sign == 0 ? Integer() : sign == other.sign() ? other : -other;
   }
-  require_room_beside(a, b, static_cast<double>(a.bits() + b.bits()));
+  integer::require_room_beside(Access::is_small(a) ? b : a,
+                               static_cast<double>(a.bits() + b.bits()));
   Calculation c((a.limbs() + b.limbs()) / 2, 1, a, b);
   return c.checked(
       [&] { return c.result(multiply(c.bench(), c.a(), c.b()), a.sign() != b.sign()); });
@@ -166,7 +162,7 @@ Integer operator<<(const Integer& x, std::uint64_t bits) {
   if (Access::is_small(x) && bits <= 64 * kSmallLimbs) {
     return Access::from_gmp([&](mpz_ptr moved) { mpz_mul_2exp(moved, Access::mpz(x), bits); });
   }
-  require_room_beside(x, x, static_cast<double>(x.bits()) + static_cast<double>(bits));
+  integer::require_room_beside(x, static_cast<double>(x.bits()) + static_cast<double>(bits));
   Calculation c(x.limbs() + bits / 64, kScan, x);
   return c.checked([&] { return c.result(shift_left(c.bench(), c.a(), bits), x.sign() < 0); });
 }

@@ -81,6 +81,10 @@ void spell_words(Workbench& bench, const Slice& words, const TextSink& sink) {
 
 void write_hex(const Integer& x, Word digits, const TextSink& sink) {
   constexpr Word kLimbDigits = 16;
+  if (!Access::is_small(x)) {
+    Calculation c(x.limbs(), 0, x);
+    require_intact(c.bench(), c.a());
+  }
   std::vector<Word> limbs;
   std::string text;
   for (Word end = ceil_div(digits, kLimbDigits); end != 0;) {

@@ -36,6 +36,7 @@ void with_limbs(const Integer& x, const std::function<void(storage::Store&)>& us
     return use(*storage::borrow(Tier::ram, mpz_limbs_read(Access::mpz(x)), x.limbs() * kLimbBytes));
   }
   Calculation c(x.limbs(), 0, x);
+  require_intact(c.bench(), c.a());
   Pinned store(c.a().slice);
   use(store);
 }

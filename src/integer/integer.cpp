@@ -69,6 +69,8 @@ std::uint64_t Integer::bits() const noexcept {
 void Integer::to_limbs(std::span<std::uint64_t> out, std::uint64_t first_limb) const {
   if (large_) {
     Calculation calculation(limbs(), 0, *this);
+    if (first_limb == 0 && out.size() >= limbs())
+      require_intact(calculation.bench(), calculation.a());
     return calculation.bench().read(calculation.a().slice.above(first_limb), out);
   }
   const std::span<const std::uint64_t> all(small_.limbs, limbs());

@@ -86,7 +86,10 @@ Integer Calculation::result(const Magnitude& magnitude, bool negative) {
   return small;
 }
 
-void require_room(engine::Runtime& runtime, double bits) {
+void require_room_beside(const Integer& operand, double bits) {
+  if (bits <= 64 * kSmallLimbs) return;
+  const std::shared_ptr<engine::Runtime> owner = runtime_of(operand, operand);
+  engine::Runtime& runtime = *owner;
   const double bytes = bits / 8;
   const Options& options = runtime.options();
   auto room = static_cast<double>(options.memory);
@@ -106,9 +109,7 @@ void require_room(engine::Runtime& runtime, double bits) {
                   storage::format_bytes(static_cast<Word>(std::min(room, 0x1p63))) + " together");
 }
 
-void require_room(double bits) {
-  if (bits > 64 * kSmallLimbs) require_room(*current_runtime(), bits);
-}
+void require_room(double bits) { require_room_beside({}, bits); }
 
 }  // namespace integer
 }  // namespace teralimb

@@ -48,7 +48,7 @@ class Calculation {
   Magnitude b_;
 };
 
-/// Throws unless the engine's memory and scratch space could hold so many bits.
-void require_room(engine::Runtime& runtime, double bits);
+/// `require_room`, on the engine that a result of `operand` belongs to.
+void require_room_beside(const Integer& operand, double bits);
 
 }  // namespace teralimb::integer

@@ -48,6 +48,10 @@ void require_check(bool passed, const char* operation) {
                   "input that changed meanwhile; run it again, and report it if it recurs");
 }
 
+void require_intact(Workbench& bench, const Magnitude& x) {
+  require_check(residue(bench, x.slice) == x.residue, "number");
+}
+
 Magnitude accept(Workbench& bench, const Slice& slice, Word residue, const char* operation) {
   Magnitude result = measure(bench, slice);
   require_check(result.residue == residue, operation);

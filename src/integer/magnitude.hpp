@@ -23,6 +23,8 @@ struct Magnitude {
 Magnitude measure(Workbench& bench, const Slice& slice);
 /// Throws unless the limbs that `operation` gave have this residue.
 Magnitude accept(Workbench& bench, const Slice& slice, Word residue, const char* operation);
+/// Before limbs leave the engine as they are.
+void require_intact(Workbench& bench, const Magnitude& x);
 void require_check(bool passed, const char* operation);
 
 int compare(Workbench& bench, const Magnitude& a, const Magnitude& b);

@@ -75,6 +75,8 @@ Slice reciprocal(Workbench& bench, const Slice& d, Word precision, const Slice& 
 /// short.
 WithRemainder divide_roughly(Workbench& bench, const Slice& a, const Slice& b,
                              bool with_remainder) {
+  bench.fetch(a);
+  bench.fetch(b);
   // Three digits balance the cost of the reciprocal against that of the remainders.
   const Word quotient_limbs = a.limbs - b.limbs + 1;
   const Word digits = std::clamp<Word>((3 * quotient_limbs + b.limbs / 2) / b.limbs, 1, 4);
@@ -220,6 +222,7 @@ Slice estimate_quotient(Workbench& bench, const Slice& a, const Slice& b) {
 }
 
 WithRemainder square_root(Workbench& bench, const Slice& a) {
+  bench.fetch(a);
   const RoughRoot rough = rough_root(bench, a, bench.upload({{1}}));
   const Word limbs = rough.root.limbs;
   if (!falls_short(bench, rough.root, rough.remainder)) return {rough.root, rough.remainder};

@@ -17,14 +17,9 @@ namespace teralimb {
 namespace {
 
 using integer::Access;
+using integer::require_room_beside;
 
 constexpr std::uint64_t kSmallBits = 64 * integer::kSmallLimbs;
-
-/// On the engine that a result of `operand` belongs to.
-void require_room_beside(const Integer& operand, double bits) {
-  const integer::Large* const large = Access::large(operand);
-  large != nullptr ? integer::require_room(*large->runtime, bits) : integer::require_room(bits);
-}
 
 /// `x` is positive.
 std::uint64_t trailing_zeros(Integer x) {

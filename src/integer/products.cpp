@@ -81,10 +81,18 @@ void make_room_for_planner(Workbench& bench, const Slice& out, const Slice& a, c
   Vault& vault = bench.vault();
   const Word ram_bytes = bench.runtime().ram().limit_bytes();
   constexpr Word kPlanes = 7;
+  constexpr Word kMoverBytes = 512 << 20;
   const Word ample_limbs = std::min(a.limbs + b.limbs, kLopsided * std::min(a.limbs, b.limbs));
   const Word ample_bytes = kPlanes * kLimbBytes * ample_limbs + (Word{1} << 20) * bench.threads();
+  // A GPU needs RAM only for its movers, and to keep blocks that it would read from disk again.
+  const auto is_in_memory = [](const Slice& x) {
+    return x.block->is_in(Tier::gpu) || x.block->is_in(Tier::ram);
+  };
+  const bool reads_disk = !is_in_memory(a) || !is_in_memory(b);
   const Word wanted_bytes =
-      bench.tier() == Tier::gpu ? ram_bytes / 4 : std::min(ample_bytes, ram_bytes / 8 * 7);
+      bench.tier() == Tier::gpu
+          ? std::max(ram_bytes / (reads_disk ? 4 : 16), std::min(ram_bytes / 4, kMoverBytes))
+          : std::min(ample_bytes, ram_bytes / 8 * 7);
 
   vault.touch(*a.block);
   vault.touch(*b.block);
@@ -102,9 +110,10 @@ bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const 
   Pinned out_store(out);
   const Word allowance = bench.home().scratch_allowance_bytes;
   if (allowance != std::numeric_limits<Word>::max()) {
-    const Word wanted =
-        runtime.plan({a.limbs, b.limbs, a == b, a_store.tier(), b_store.tier(), out_store.tier()})
-            .planned.scratch;
+    engine::Sketch sketch{a.limbs,        b.limbs,        a == b,
+                          a_store.tier(), b_store.tier(), out_store.tier()};
+    sketch.has_room = true;
+    const Word wanted = runtime.plan(sketch).planned.scratch;
     // Past a point, smaller products would save too little.
     const bool matters = wanted > allowance / 16;
     if (matters && runtime.scratch().budget().used_bytes() + wanted > allowance) return false;

@@ -109,6 +109,13 @@ void Workbench::run(Tier tier, const Needs& needs, const Work& work) {
                   (runtime_.options().allow_scratch ? "" : " or allow a --scratch folder"));
 }
 
+void Workbench::fetch(const Slice& slice) {
+  step([&] {
+    if (16 * slice.block->limbs * kLimbBytes > vault().spare_bytes(tier())) return;
+    try_run(tier(), {{{slice.block, 0, slice.block->limbs}}}, [](const Desk&) {});
+  });
+}
+
 void Workbench::write(const Slice& to, std::span<const Word> limbs) {
   step([&] {
     Block& block = *to.block;

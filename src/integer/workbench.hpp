@@ -63,6 +63,9 @@ class Workbench {
 
   void tick(double more_work = 0) const { home_.tick(more_work); }
 
+  /// Before work that reads a number part by part: moves it to the processor, if memory is ample.
+  void fetch(const Slice& slice);
+
   void write(const Slice& to, std::span<const Word> limbs);
   Slice upload(std::span<const Word> limbs);
   std::vector<Word> download(const Slice& from);

@@ -1,2 +1,2 @@
-teralimb_test(limbs_tests algorithms_test.cpp LIBRARIES teralimb test_support)
+teralimb_test(limbs_tests algorithms_test.cpp vault_test.cpp LIBRARIES teralimb test_support)
 teralimb_test(integer_tests integer_test.cpp powers_test.cpp LIBRARIES teralimb test_support)
