@@ -12,6 +12,7 @@ namespace teralimb::constants {
 namespace {
 
 using kernels::ceil_div;
+using kernels::kCheckPrime;
 using kernels::kHashPrime;
 using kernels::kWordDigits;
 using kernels::mul_mod;
@@ -66,15 +67,14 @@ bool Places::settle_decimal(const Integer& value, Word bits, Word guard_bits) {
   scaled = 0;
 
   integer::Calculation c(words, integer::decimal_effort(words).products / 2, value);
-  const auto with_whole = [&](const integer::Slice& all, Word modulus) {
-    return (mul_mod(whole_, pow_mod(10, digits, modulus), modulus) +
-            decimal_residue(c.bench(), all, modulus)) %
-           modulus;
+  const auto of_whole = [&](Word modulus) {
+    return mul_mod(whole_, pow_mod(10, digits, modulus), modulus);
   };
+  words_residue_ = (expected + kCheckPrime - of_whole(kCheckPrime)) % kCheckPrime;
   words_ = c.checked([&] {
     integer::Slice all = fraction_to_words(c.bench(), c.a().slice.low(bits / 64),
                                            low_limb(guard >> (guard_bits - 64)), words);
-    integer::require_check(with_whole(all, kernels::kCheckPrime) == expected,
+    integer::require_check(decimal_residue(c.bench(), all, kCheckPrime) == words_residue_,
                            "conversion to decimal");
     return all;
   });
@@ -82,8 +82,9 @@ bool Places::settle_decimal(const Integer& value, Word bits, Word guard_bits) {
   const Word padding = digits - places_;
   const Word scale = pow_mod(10, padding, ~Word{0});
   const Word dropped = c.bench().download(words_.top(1))[0] % scale % kHashPrime;
-  hash_ = mul_mod(with_whole(words_, kHashPrime) + kHashPrime - dropped,
-                  kernels::inverse_mod(scale % kHashPrime, kHashPrime), kHashPrime);
+  hash_ = mul_mod(
+      of_whole(kHashPrime) + decimal_residue(c.bench(), words_, kHashPrime) + kHashPrime - dropped,
+      kernels::inverse_mod(scale % kHashPrime, kHashPrime), kHashPrime);
   return true;
 }
 
@@ -91,7 +92,8 @@ void Places::write(const integer::TextSink& sink) const {
   sink(std::to_string(whole_) + ".");
   if (radix_ == 16) return integer::write_hex(digits_, places_, sink);
   Word left = places_;
-  spell_words(integer::Calculation(words_.limbs, 0).bench(), words_, [&](std::string_view text) {
+  integer::Calculation c(words_.limbs, 0);
+  spell_words(c.bench(), words_, words_residue_, [&](std::string_view text) {
     text = text.substr(0, left);
     left -= text.size();
     if (!text.empty()) sink(text);

@@ -40,6 +40,7 @@ class Places {
   Integer digits_;
   /// The places, padded to whole words, in radix 10.
   integer::Slice words_;
+  Word words_residue_ = 0;
 };
 
 }  // namespace teralimb::constants

@@ -2,8 +2,8 @@
 #include <cstring>
 
 #include "src/formats/digit_scanner.hpp"
-#include "src/formats/digit_words.hpp"
 #include "src/formats/format.hpp"
+#include "src/integer/digit_words.hpp"
 
 namespace teralimb::formats {
 namespace {
@@ -19,9 +19,9 @@ void spell_four(const std::uint8_t* bytes, std::uint8_t* text) {
   std::uint64_t x = word;
   x = (x | x << 16) & 0x0000ffff0000ffff;
   x = (x | x << 8) & 0x00ff00ff00ff00ff;
-  x = (x | x << 4) & 0x0f * kEveryByte;
-  const std::uint64_t is_letter = (x + 6 * kEveryByte) >> 4 & kEveryByte;
-  x = __builtin_bswap64(x + '0' * kEveryByte + is_letter * ('a' - '0' - 10));
+  x = (x | x << 4) & 0x0f * integer::kEveryByte;
+  const std::uint64_t is_letter = (x + 6 * integer::kEveryByte) >> 4 & integer::kEveryByte;
+  x = __builtin_bswap64(x + '0' * integer::kEveryByte + is_letter * ('a' - '0' - 10));
   std::memcpy(text, &x, sizeof x);
 }
 
@@ -29,8 +29,8 @@ Piece pack(std::span<const std::uint8_t> digits, std::uint64_t* limbs) {
   std::uint64_t count = 0;
   std::uint64_t left = digits.size();
   for (; left >= kLimbDigits; left -= kLimbDigits) {
-    limbs[count++] = pack_eight_nibbles(&digits[left - kLimbDigits]) << 32 |
-                     pack_eight_nibbles(&digits[left - 8]);
+    limbs[count++] = integer::pack_eight_nibbles(&digits[left - kLimbDigits]) << 32 |
+                     integer::pack_eight_nibbles(&digits[left - 8]);
   }
   if (left != 0) {
     std::uint64_t top = 0;

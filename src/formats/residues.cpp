@@ -8,7 +8,8 @@
 #include <system_error>
 #include <type_traits>
 
-#include "src/formats/digit_words.hpp"
+#include "kernels/common/limb_shapes.hpp"
+#include "src/integer/digit_words.hpp"
 #include "teralimb/error.hpp"
 
 namespace teralimb::formats {
@@ -115,8 +116,8 @@ void Reducer::add_decimals(std::span<const std::uint8_t> digits) {
       residues_[i] = (static_cast<__uint128_t>(residues_[i]) * base + value) % moduli_[i];
     }
   };
-  for (; digits.size() >= kWordDecimals; digits = digits.subspan(kWordDecimals)) {
-    append(kDecimalWordBase, pack_decimal_word(digits.data()));
+  for (; digits.size() >= kernels::kWordDigits; digits = digits.subspan(kernels::kWordDigits)) {
+    append(kernels::kWordBase, integer::pack_decimal_word(digits.data()));
   }
   for (const std::uint8_t digit : digits) append(10, digit);
 }

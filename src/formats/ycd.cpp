@@ -4,7 +4,8 @@
 #include <charconv>
 #include <map>
 
-#include "src/formats/digit_words.hpp"
+#include "kernels/common/limb_shapes.hpp"
+#include "src/integer/digit_words.hpp"
 #include "teralimb/error.hpp"
 
 namespace teralimb::formats {
@@ -94,7 +95,7 @@ void pack_ycd_words(std::string_view text, unsigned radix, std::span<std::uint64
 #pragma omp parallel for num_threads(threads) if (count >= kLeastSharedWords)
   for (std::uint64_t i = 0; i < count; ++i) {
     const char* const digits = &text[i * ycd_word_digits(radix)];
-    words[i] = radix == 16 ? pack_hex_word(digits) : pack_decimal_word(digits);
+    words[i] = radix == 16 ? integer::pack_hex_word(digits) : integer::pack_decimal_word(digits);
   }
 }
 
@@ -147,7 +148,7 @@ void read_ycd_digits(const Source& source, const YcdBlock& block, const Workspac
     for (std::uint64_t i = 0; i < count; ++i, offset += kLimbBytes) {
       if (block.radix == 16) {
         spell_word<16>(words[i], text + i * word_digits);
-      } else if (words[i] < kDecimalWordBase) {
+      } else if (words[i] < kernels::kWordBase) {
         spell_word<10>(words[i], text + i * word_digits);
       } else {
         throw Error(ErrorCode::format, source.name + " is damaged: the word at byte " +

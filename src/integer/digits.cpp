@@ -1,10 +1,13 @@
 #include "src/integer/digits.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <atomic>
+#include <numeric>
 #include <string>
 
 #include "kernels/common/check_prime.hpp"
+#include "kernels/cpu/threads.hpp"
+#include "src/integer/digit_words.hpp"
 #include "src/integer/estimates.hpp"
 #include "src/integer/large.hpp"
 #include "src/integer/radix.hpp"
@@ -21,19 +24,38 @@ using kernels::kWordDigits;
 /// Of the buffers that lie on the ordinary heap.
 constexpr Word kPieceWords = 1 << 13;
 
-/// Eight digit values, the most significant first.
-Word pack_eight(const std::uint8_t* digits) {
-  Word x = 0;
-  std::memcpy(&x, digits, sizeof x);
-  x = (x * 10 + (x >> 8)) & 0x00ff00ff00ff00ff;
-  x = (x * 100 + (x >> 16)) & 0x0000ffff0000ffff;
-  return (x * 10000 + (x >> 32)) & 0xffffffff;
+Word append_word(Word residue, Word word) {
+  return kernels::check_multiply_add(residue, kernels::kWordBase % kCheckPrime, word);
 }
 
-Word pack_word(const std::uint8_t* digits) {
-  constexpr Word kEight = 100'000'000;
-  const Word head = digits[0] * 100U + digits[1] * 10U + digits[2];
-  return (head * kEight + pack_eight(digits + 3)) * kEight + pack_eight(digits + 11);
+/// `residue`, with whole words of text after it. Throws if a character is no digit.
+Word append_text(Word residue, std::span<const char> text, unsigned threads) {
+  const Word count = text.size() / kWordDigits;
+  const auto moved = [](Word value, Word words) {
+    return kernels::mul_mod(value, kernels::pow_mod(kernels::kWordBase, words, kCheckPrime),
+                            kCheckPrime);
+  };
+  const kernels::cpu::Team team(count, threads);
+  std::vector<Word> parts(team.size());
+  std::atomic<bool> all_digits = true;
+  team.for_ranges(count, [&](unsigned part, Word begin, Word end) {
+    constexpr Word kCachedWords = 512;
+    Word sum = 0;
+    unsigned char most = 0;
+    for (Word from = begin; from < end; from += kCachedWords) {
+      const auto run =
+          text.subspan(from * kWordDigits, std::min(kCachedWords, end - from) * kWordDigits);
+      for (const char digit : run) most = std::max(most, static_cast<unsigned char>(digit - '0'));
+      for (Word at = 0; at < run.size(); at += kWordDigits) {
+        sum = append_word(sum, pack_decimal_word(&run[at]));
+      }
+    }
+    parts[part] = moved(sum, count - end);
+    if (most > 9) all_digits = false;
+  });
+  require_check(all_digits, "conversion to decimal");
+  return std::accumulate(parts.begin(), parts.end(), kernels::Wide{moved(residue, count)}) %
+         kCheckPrime;
 }
 
 /// Returns the residue of the digits as they came.
@@ -46,8 +68,8 @@ Word read_words(Workbench& bench, const Slice& words, Word digits, const DigitSo
     packed.resize(std::min(kPieceWords, words.limbs - from));
     source(std::span(text).first(packed.size() * kWordDigits).subspan(std::exchange(padding, 0)));
     for (Word i = 0; i < packed.size(); ++i) {
-      packed[i] = pack_word(&text[i * kWordDigits]);
-      residue = kernels::check_multiply_add(residue, kernels::kWordBase % kCheckPrime, packed[i]);
+      packed[i] = pack_decimal_word(&text[i * kWordDigits]);
+      residue = append_word(residue, packed[i]);
     }
     bench.write(words.part(from, packed.size()), packed);
     bench.tick();
@@ -57,13 +79,14 @@ Word read_words(Workbench& bench, const Slice& words, Word digits, const DigitSo
 
 }  // namespace
 
-void spell_words(Workbench& bench, const Slice& words, const TextSink& sink) {
+void spell_words(Workbench& bench, const Slice& words, Word residue, const TextSink& sink) {
   const Word count =
       std::min({words.limbs, bench.chunk_limbs(), bench.room_limbs() / 8, Word{1} << 20});
   const Word text_words = ceil_div(count * kWordDigits, kLimbBytes);
   const bool gpu = bench.tier() == Tier::gpu;
   bench.run(Tier::ram, {.workspace_words = text_words}, [&](const Desk& host) {
     char* const text = reinterpret_cast<char*>(host.seats.workspace());
+    Word of_text = 0;
     for (Word from = 0; from < words.limbs; from += count) {
       const Slice piece = words.part(from, count);
       const std::span<char> spelt(text, piece.limbs * kWordDigits);
@@ -73,6 +96,9 @@ void spell_words(Workbench& bench, const Slice& words, const TextSink& sink) {
         if (gpu)
           storage::borrow(Tier::gpu, there, spelt.size())->read(0, std::as_writable_bytes(spelt));
       });
+      of_text = append_text(of_text, spelt, host.launch.threads);
+      if (from + piece.limbs == words.limbs)
+        require_check(of_text == residue, "conversion to decimal");
       sink({spelt.data(), spelt.size()});
       bench.tick();
     }
@@ -113,7 +139,7 @@ void write_decimal(const Integer& x, const TextSink& sink) {
     return all;
   });
   bool started = false;
-  spell_words(c.bench(), words, [&](std::string_view text) {
+  spell_words(c.bench(), words, c.a().residue, [&](std::string_view text) {
     if (!started) text.remove_prefix(std::min(text.find_first_not_of('0'), text.size()));
     started = started || !text.empty();
     if (started) sink(text);

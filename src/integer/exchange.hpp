@@ -30,7 +30,7 @@ void with_limbs(const Integer& x, const std::function<void(storage::Store&)>& us
 using TextSink = std::function<void(std::string_view)>;
 
 /// The magnitude's decimal digits, without leading zeros. They are checked before the first is
-/// given out.
+/// given out, and again as text before the last is.
 void write_decimal(const Integer& x, const TextSink& sink);
 
 /// Fills its argument with the next digits' values, from 0 to 9, most significant first.

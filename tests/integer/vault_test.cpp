@@ -77,13 +77,14 @@ class Faults : public testing::Test {
         std::byte{4};
   }
 
-  /// Strikes about forty of the steps in turn. Each run is right or throws.
+  /// Strikes steps all through the work, the last ones too. Each run is right or throws.
   void expect_never_wrong(const std::function<bool()>& is_right) {
     steps_ = 0;
     ASSERT_TRUE(is_right());
     const Word steps = steps_;
     Word caught = 0;
-    for (target_ = 0; target_ < steps; target_ += 1 + random_() % (steps / 20 + 1)) {
+    for (target_ = 0;
+         target_<steps; target_ += target_ + 20> steps ? 1 : 1 + random_() % (steps / 30 + 1)) {
       steps_ = 0;
       try {
         ASSERT_TRUE(is_right()) << "step " << target_;

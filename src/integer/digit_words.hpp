@@ -5,13 +5,9 @@
 
 // Digits into words, eight at a time. A digit is a byte with its value or its ASCII character.
 
-namespace teralimb::formats {
+namespace teralimb::integer {
 
 inline constexpr std::uint64_t kEveryByte = 0x0101010101010101;
-
-/// The most decimal digits that a word holds, and ten to that power.
-inline constexpr std::uint64_t kWordDecimals = 19;
-inline constexpr std::uint64_t kDecimalWordBase = 10'000'000'000'000'000'000U;
 
 /// Eight decimal digits, most significant first.
 inline std::uint64_t pack_eight_decimals(const void* digits) {
@@ -23,7 +19,7 @@ inline std::uint64_t pack_eight_decimals(const void* digits) {
   return (x * 10'000 + (x >> 32)) & 0xffffffff;
 }
 
-/// `kWordDecimals` digits, most significant first.
+/// `kWordDigits` digits, most significant first.
 inline std::uint64_t pack_decimal_word(const void* digits) {
   const auto* const at = static_cast<const std::uint8_t*>(digits);
   const std::uint64_t top = (at[0] & 0x0f) * 100 + (at[1] & 0x0f) * 10 + (at[2] & 0x0f);
@@ -53,4 +49,4 @@ inline std::uint64_t pack_hex_word(const char* text) {
   return word;
 }
 
-}  // namespace teralimb::formats
+}  // namespace teralimb::integer
