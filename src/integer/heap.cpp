@@ -70,9 +70,8 @@ void Heap::give_back(const Piece& piece) {
 
 void Heap::reserve(Word bytes) {
   bytes = storage::round_up_to_pages(bytes);
-  for (const Slab& slab : slabs_) {
-    if (slab.open && slab.store->bytes() >= bytes) return;
-  }
+  const bool has_it = slabs_.size() == 1 && slabs_.front().open && held_bytes_ == bytes;
+  if (has_it) return;
   trim();
   grow(bytes, bytes, true);
 }

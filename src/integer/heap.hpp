@@ -38,7 +38,7 @@ class Heap {
   std::optional<Piece> take(Word bytes, bool exact = false);
   void give_back(const Piece& piece);
 
-  /// Makes sure of one slab of at least `bytes` that all pieces may share, if there is room.
+  /// Swaps the empty slabs for one of `bytes` that all pieces may share, if there is room.
   void reserve(Word bytes);
   /// Returns whether any slab was empty.
   bool trim();

@@ -160,6 +160,35 @@ TEST(ExpansionBudgets, ProgressGoesThroughThePhasesAndCanCancel) {
   EXPECT_EQ(latest, 1);
 }
 
+// Checkpoints of version 1 hold answers to these very steps. A change here needs a new version,
+// and a way for the old one to finish.
+TEST(ExpansionBudgets, TakesTheStepsThatItsCheckpointsName) {
+  struct Trail final : integer::Recorder {
+    explicit Trail(integer::Home& of) : home(of) {}
+    bool recall(std::span<std::uint64_t> answers) override {
+      hash = (hash * 1'000'003 + answers.size()) * 1'000'003 + home.vault.last_id();
+      return false;
+    }
+    void record(std::span<const std::uint64_t> /*answers*/) override {}
+    void stop() noexcept override {}
+
+    integer::Home& home;
+    std::uint64_t hash = 0;
+  };
+  const test::TestFolder folder;
+  Options options;
+  options.backend = Backend::cpu;
+  options.memory = 1 << 30;
+  options.threads = 1;
+  options.tuning_folder = folder.path();
+  Engine engine(options);
+  Trail trail(integer::Home::of(engine::Runtime::of(engine)));
+  trail.home.recorder = &trail;
+  discard({Constant::pi, 500'000}, engine);
+  discard({Constant::e, 500'000, 16}, engine);
+  EXPECT_EQ(trail.hash, 5494049002125441953U);
+}
+
 TEST(ExpansionBudgets, WhatCannotFitIsRefusedBeforeTheWork) {
   Options options;
   options.backend = Backend::cpu;

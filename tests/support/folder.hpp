@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "storage/system.hpp"
+
 namespace teralimb::test {
 
 inline std::string read_text(const std::filesystem::path& path) {
@@ -21,7 +23,8 @@ inline std::string read_text(const std::filesystem::path& path) {
 /// Removed, with all that it holds, when destroyed.
 class TestFolder {
  public:
-  TestFolder() : TestFolder(testing::TempDir()) {}
+  /// On a disk, since scratch folders in RAM are not used.
+  TestFolder() : TestFolder(storage::default_scratch_folder() / "") {}
   /// `parent` ends with a slash.
   explicit TestFolder(const std::string& parent) {
     std::string pattern = parent + "teralimb-test-XXXXXX";
