@@ -75,6 +75,9 @@ class Journal {
   // Checkpoints. `bytes` is what the product in hand would write for one.
 
   [[nodiscard]] bool is_due(Word bytes = 0) const;
+  [[nodiscard]] bool affords(unsigned count, double seconds) const {
+    return pace_.affords(spending(), count, seconds);
+  }
   /// Whether a job that is failing or told to stop should take one.
   [[nodiscard]] bool is_quick(Word bytes = 0) const;
   /// `product`, if there is one, syncs its data and gives its part.

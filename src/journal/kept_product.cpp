@@ -190,6 +190,11 @@ Word KeptProduct::unsaved_bytes() const {
 void KeptProduct::reached(const Position& position) {
   journal_.set_product_store(&product_);
   latest_ = position;
+  // A first checkpoint obliges the sweep over the rows to take more.
+  if (residues_ && !newest_ && position.sweep <= product::kRowSweep &&
+      !journal_.affords(plan::kLeadsInSweep, plan_.seconds)) {
+    return;
+  }
   if (has_moved_on() && journal_.is_due(unsaved_bytes())) checkpoint();
 }
 

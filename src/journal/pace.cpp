@@ -5,7 +5,7 @@
 namespace teralimb::journal {
 namespace {
 
-/// Below the promised 5%, which leaves room for poor estimates and for forced checkpoints.
+/// Below the promised 5%, which leaves room for poor estimates.
 constexpr double kShare = 0.03;
 constexpr double kLeastSeconds = 10;
 /// A job that works in memory writes too little to take a share of, and waits this long instead.
@@ -37,6 +37,11 @@ bool Pace::is_due(const Spending& now, std::uint64_t bytes) const {
     return true;
   return now.seconds - at_last_.seconds >= kInMemorySeconds &&
          now.bytes_written - at_last_.bytes_written <= bytes;
+}
+
+bool Pace::affords(const Spending& now, unsigned count, double seconds) const {
+  return interval_seconds_ ||
+         spent_.seconds + count * seconds_for(now, 0) <= kShare * (now.seconds + seconds);
 }
 
 bool Pace::is_quick(const Spending& now, std::uint64_t bytes) const {

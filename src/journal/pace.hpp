@@ -21,6 +21,8 @@ class Pace {
   /// Whether the clock alone rules one out, however small.
   [[nodiscard]] bool is_too_soon(const Spending& now) const;
   [[nodiscard]] bool is_due(const Spending& now, std::uint64_t bytes) const;
+  /// Whether the next `seconds` of work can pay for `count` checkpoints that would be forced.
+  [[nodiscard]] bool affords(const Spending& now, unsigned count, double seconds) const;
   /// Whether a job that is told to stop has time for one.
   [[nodiscard]] bool is_quick(const Spending& now, std::uint64_t bytes) const;
 

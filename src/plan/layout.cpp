@@ -111,7 +111,7 @@ ResidueLayout residue_layout(const Plan& plan) {
       layout.products = storage::round_up_to_pages(row_bytes);
     }
     // Once there is a checkpoint, another is forced each time that the lead is used up.
-    layout.lead_rows = kernels::ceil_div(rows, 8);
+    layout.lead_rows = kernels::ceil_div(rows, kLeadsInSweep);
     const Word margin_rows = kernels::ceil_div(storage::kPageBytes, row_bytes);
     layout.operands = layout.products + (layout.lead_rows + margin_rows) * row_bytes;
   }

@@ -72,6 +72,9 @@ struct ResidueLayout {
   Word bytes = 0;
 };
 
+/// How often a sweep over the rows uses up its lead.
+inline constexpr unsigned kLeadsInSweep = 8;
+
 ResidueLayout residue_layout(const Plan& plan);
 
 /// The stores of a two-pass plan: all the residues, the copy of one row for its nests, and the RAM

@@ -22,10 +22,15 @@ struct Position {
   std::vector<kernels::Word> carries = {};
 };
 
+/// The sweeps of two passes, after those over the two operands' columns.
+inline constexpr kernels::Word kRowSweep = 2;
+inline constexpr kernels::Word kInverseSweep = 3;
+
 struct Milestone {
   kernels::Word sweep = 0;
   kernels::Word done = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 that orderings are compared with.
   auto operator<=>(const Milestone&) const = default;
 };
 

@@ -50,9 +50,6 @@ class TwoPassProduct {
   }
 
  private:
-  /// The first two sweeps are the operands' columns.
-  static constexpr Word kRowSweep = 2;
-  static constexpr Word kInverseSweep = 3;
   /// Its place in `sums_`, after the operands'.
   static constexpr Word kProduct = 2;
 

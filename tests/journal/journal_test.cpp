@@ -109,6 +109,13 @@ TEST(Pace, TheDefaultCostsUnderFivePercentOfTimeAndBytes) {
   }
 }
 
+TEST(Pace, OnlyLongWorkPaysForForcedCheckpoints) {
+  const Spending now{10, Word{1} << 30};
+  EXPECT_FALSE(Pace(std::nullopt, 1e9).affords(now, 8, 30));
+  EXPECT_TRUE(Pace(std::nullopt, 1e9).affords(now, 8, 600));
+  EXPECT_TRUE(Pace(1, 1e9).affords(now, 8, 30));
+}
+
 TEST(Pace, AGivenIntervalHoldsWhateverItCosts) {
   Pace pace(60, 1e9);
   EXPECT_FALSE(pace.is_due({59, 0}, 0));
