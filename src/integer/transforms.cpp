@@ -12,6 +12,9 @@ using kernels::ceil_div;
 using kernels::kPrimes;
 using Kind = kernels::Factor::Kind;
 
+/// About half a second of one thread, which is too long to go without a word of progress.
+constexpr Word kLongPoints = Word{1} << 23;
+
 /// How the items go through the transform, and the working memory for that.
 struct Lots {
   kernels::Matrix matrix;
@@ -92,6 +95,9 @@ bool convolve(Workbench& bench, const Convolution& job) {
         {planes + lots.planes() * lots.plane_words(), lots.threads, desk.launch.stream});
     product::Resident resident{&desk.transforms, lots.matrix, planes,
                                planes + kPrimes * lots.plane_words(), lots.prime_by_prime};
+    if (bench.tier() == Tier::ram && job.shape.points() >= kLongPoints * lots.threads) {
+      resident.tick = [&](double) { bench.tick(); };
+    }
     if (lots.kind == Kind::transformed) {
       resident.b_planes = seats.at(spectrum.planes);
       if (spectrum.planes.block->writes == 0) resident.transform(seats.limbs(job.b));
