@@ -45,6 +45,8 @@ class LimbKernels {
   /// The value of any words, the most significant first, in `base` modulo `kCheckPrime` or
   /// `kHashPrime`, canonical.
   virtual Word evaluate(const Word* words, Word count, Word base, Word modulus) = 0;
+  /// The value of the text of `count` words modulo `kCheckPrime`, canonical.
+  virtual Word evaluate_text(const char* text, Word count) = 0;
 
   /// What terms `first` to `first + count - 1` of Bellard's series add to the fractional part of
   /// pi * 2^bit, in units of 2^-128 and to within 8 units a term. The terms from

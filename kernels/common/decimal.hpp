@@ -34,4 +34,19 @@ TERALIMB_INLINE void spell_word(Word word, char* text) {
   std::memcpy(text + 11, &low, 8);
 }
 
+/// Text as an array of words. A character that is no digit counts for its distance from '0', so a
+/// change to any one character changes its word.
+struct SpeltWords {
+  const char* text;
+
+  TERALIMB_INLINE Word operator[](Word index) const {
+    Word word = 0;
+    TERALIMB_UNROLL
+    for (Word i = 0; i < kWordDigits; ++i) {
+      word = word * 10 + static_cast<unsigned char>(text[index * kWordDigits + i]) - '0';
+    }
+    return word;
+  }
+};
+
 }  // namespace teralimb::kernels

@@ -158,13 +158,11 @@ class CpuLimbKernels final : public LimbKernels {
   }
 
   Word evaluate(const Word* words, Word count, Word base, Word modulus) override {
-    const Horner horner = Horner::of(base, modulus);
-    const auto parts = in_parts(count, 2, [&](Word begin, Word end) {
-      Word sum = 0;
-      for (Word i = begin; i < end; ++i) sum = horner.append(sum, words[i]);
-      return horner.value(horner.raised_to(count - end).append(sum, 0));
-    });
-    return static_cast<Word>(std::accumulate(parts.begin(), parts.end(), Wide{0}) % modulus);
+    return value_of(words, count, base, modulus);
+  }
+
+  Word evaluate_text(const char* text, Word count) override {
+    return value_of(SpeltWords{text}, count, kWordBase, kCheckPrime);
   }
 
   Wide pi_bits(Word bit, Word first, Word count) override {
@@ -188,6 +186,17 @@ class CpuLimbKernels final : public LimbKernels {
     team.for_ranges(count,
                     [&](unsigned part, Word begin, Word end) { results[part] = body(begin, end); });
     return results;
+  }
+
+  template <class Words>
+  [[nodiscard]] Word value_of(Words words, Word count, Word base, Word modulus) const {
+    const Horner horner = Horner::of(base, modulus);
+    const auto parts = in_parts(count, 2, [&](Word begin, Word end) {
+      Word sum = 0;
+      for (Word i = begin; i < end; ++i) sum = horner.append(sum, words[i]);
+      return horner.value(horner.raised_to(count - end).append(sum, 0));
+    });
+    return static_cast<Word>(std::accumulate(parts.begin(), parts.end(), Wide{0}) % modulus);
   }
 
   unsigned threads_ = 1;

@@ -78,9 +78,11 @@ class LimbPasses final : public LimbKernels {
   }
 
   Word evaluate(const Word* words, Word count, Word base, Word modulus) override {
-    const Horner horner = Horner::of(base, modulus);
-    return horner.value(
-        reduce(Evaluation{words, count, horner}, ceil_div(count, 16), kBlocksToRead));
+    return value_of(words, count, Horner::of(base, modulus));
+  }
+
+  Word evaluate_text(const char* text, Word count) override {
+    return value_of(SpeltWords{text}, count, Horner::of(kWordBase, kCheckPrime));
   }
 
   Wide pi_bits(Word bit, Word first, Word count) override {
@@ -90,6 +92,12 @@ class LimbPasses final : public LimbKernels {
   void finish() override { device_.finish(); }
 
  private:
+  template <class Words>
+  Word value_of(Words words, Word count, const Horner& horner) {
+    return horner.value(
+        reduce(Evaluation<Words>{words, count, horner}, ceil_div(count, 16), kBlocksToRead));
+  }
+
   /// Enough to keep memory busy, and enough that the last wave's stragglers count for little.
   static constexpr Word kBlocksToRead = 768;
   static constexpr Word kBlocksToCompute = 4096;

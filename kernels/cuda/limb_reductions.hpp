@@ -70,11 +70,12 @@ struct SeriesResidues {
 };
 
 /// Gives a sum of `Horner`.
+template <class Words>
 struct Evaluation {
   static constexpr unsigned kBlocksPerMultiprocessor = 6;
   using Value = Word;
 
-  const Word* words;
+  Words words;
   Word count;
   Horner horner;
 

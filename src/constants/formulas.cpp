@@ -38,7 +38,7 @@ Terms e_terms(Word bits) {
 /// Products of the lowest levels cost less for each limb.
 double series_products(const Terms& terms, Word bits) {
   constexpr double kMeanCost = 0.65;
-  return kMeanCost * series_work(terms) / (2 * static_cast<double>(bits / 64 + 1));
+  return kMeanCost * series_work(terms) / (static_cast<double>(bits) / 32);
 }
 
 Node series(const Terms& terms, Word bits, integer::Job& job) {

@@ -55,7 +55,7 @@ class Tree {
 
   /// P = P1 P2, Q = Q1 Q2 and T = T1 Q2 + P1 T2. Unless `with_p`, the last node gets no P.
   [[nodiscard]] Level merge(const Level& below, unsigned depth, bool with_p) const {
-    const Level level = allocate(depth, 2 * below.zero_limbs);
+    Level level = allocate(depth, 2 * below.zero_limbs);
     multiply(bench_, level.q, below.q.evens(), below.q.odds());
     if (terms_.coefficients == 0) return level;
     if (terms_.p.count == 0) {

@@ -1,12 +1,9 @@
 #include "src/integer/digits.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <numeric>
 #include <string>
 
 #include "kernels/common/check_prime.hpp"
-#include "kernels/cpu/threads.hpp"
 #include "src/integer/digit_words.hpp"
 #include "src/integer/estimates.hpp"
 #include "src/integer/large.hpp"
@@ -24,40 +21,6 @@ using kernels::kWordDigits;
 /// Of the buffers that lie on the ordinary heap.
 constexpr Word kPieceWords = 1 << 13;
 
-Word append_word(Word residue, Word word) {
-  return kernels::check_multiply_add(residue, kernels::kWordBase % kCheckPrime, word);
-}
-
-/// `residue`, with whole words of text after it. Throws if a character is no digit.
-Word append_text(Word residue, std::span<const char> text, unsigned threads) {
-  const Word count = text.size() / kWordDigits;
-  const auto moved = [](Word value, Word words) {
-    return kernels::mul_mod(value, kernels::pow_mod(kernels::kWordBase, words, kCheckPrime),
-                            kCheckPrime);
-  };
-  const kernels::cpu::Team team(count, threads);
-  std::vector<Word> parts(team.size());
-  std::atomic<bool> all_digits = true;
-  team.for_ranges(count, [&](unsigned part, Word begin, Word end) {
-    constexpr Word kCachedWords = 512;
-    Word sum = 0;
-    unsigned char most = 0;
-    for (Word from = begin; from < end; from += kCachedWords) {
-      const auto run =
-          text.subspan(from * kWordDigits, std::min(kCachedWords, end - from) * kWordDigits);
-      for (const char digit : run) most = std::max(most, static_cast<unsigned char>(digit - '0'));
-      for (Word at = 0; at < run.size(); at += kWordDigits) {
-        sum = append_word(sum, pack_decimal_word(&run[at]));
-      }
-    }
-    parts[part] = moved(sum, count - end);
-    if (most > 9) all_digits = false;
-  });
-  require_check(all_digits, "conversion to decimal");
-  return std::accumulate(parts.begin(), parts.end(), kernels::Wide{moved(residue, count)}) %
-         kCheckPrime;
-}
-
 /// Returns the residue of the digits as they came.
 Word read_words(Workbench& bench, const Slice& words, Word digits, const DigitSource& source) {
   std::vector<std::uint8_t> text(kPieceWords * kWordDigits);
@@ -69,7 +32,7 @@ Word read_words(Workbench& bench, const Slice& words, Word digits, const DigitSo
     source(std::span(text).first(packed.size() * kWordDigits).subspan(std::exchange(padding, 0)));
     for (Word i = 0; i < packed.size(); ++i) {
       packed[i] = pack_decimal_word(&text[i * kWordDigits]);
-      residue = append_word(residue, packed[i]);
+      residue = kernels::check_multiply_add(residue, kernels::kWordBase % kCheckPrime, packed[i]);
     }
     bench.write(words.part(from, packed.size()), packed);
     bench.tick();
@@ -93,12 +56,14 @@ void spell_words(Workbench& bench, const Slice& words, Word residue, const TextS
       bench.run(bench.tier(), {{piece}, {}, gpu ? text_words : 0}, [&](const Desk& desk) {
         char* const there = gpu ? reinterpret_cast<char*>(desk.seats.workspace()) : text;
         desk.kernels.spell(desk.seats.at(piece), piece.limbs, there);
+        of_text = kernels::check_multiply_add(
+            of_text, kernels::pow_mod(kernels::kWordBase, piece.limbs, kCheckPrime),
+            desk.kernels.evaluate_text(there, piece.limbs));
         if (gpu)
           storage::borrow(Tier::gpu, there, spelt.size())->read(0, std::as_writable_bytes(spelt));
       });
-      of_text = append_text(of_text, spelt, host.launch.threads);
       if (from + piece.limbs == words.limbs)
-        require_check(of_text == residue, "conversion to decimal");
+        require_check(of_text % kCheckPrime == residue, "conversion to decimal");
       sink({spelt.data(), spelt.size()});
       bench.tick();
     }

@@ -7,8 +7,8 @@
 
 namespace teralimb::integer {
 
-/// 19 characters for each word, in pieces. Throws in place of the last piece unless the text,
-/// read back from RAM, has this residue.
+/// 19 characters for each word, in pieces. Throws in place of the last piece unless the text
+/// itself has this residue.
 void spell_words(Workbench& bench, const Slice& words, Word residue, const TextSink& sink);
 
 /// The lowest `digits` hexadecimal digits of the magnitude.

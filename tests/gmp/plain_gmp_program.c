@@ -1,6 +1,6 @@
 /* A program that knows only GMP. It prints a digest of each result of the work that it is named. */
 
-#define _XOPEN_SOURCE 700
+#define _XOPEN_SOURCE 700  // NOLINT(bugprone-reserved-identifier)
 
 #include <dirent.h>
 #include <fenv.h>
@@ -16,8 +16,10 @@
 #include <time.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(bugprone-reserved-identifier)
 void __gmpn_mulmod_bnm1(mp_ptr, mp_size_t, mp_srcptr, mp_size_t, mp_srcptr, mp_size_t, mp_ptr);
 void __gmpn_sqrmod_bnm1(mp_ptr, mp_size_t, mp_srcptr, mp_size_t, mp_ptr);
+// NOLINTEND(bugprone-reserved-identifier)
 
 enum { kRoom = 100000 };
 

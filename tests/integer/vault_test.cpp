@@ -66,10 +66,11 @@ class Faults : public testing::Test {
   /// Before step `target_`, flips a bit of the block that was made last and holds limbs.
   void strike() {
     if (steps_++ != target_) return;
-    const std::map<Word, Block*>& blocks = Home::of(engine::Runtime::of(engine_)).vault.blocks();
-    for (auto entry = blocks.rbegin(); entry != blocks.rend(); ++entry) {
-      if (entry->second->is_in(Tier::ram)) return flip(*entry->second);
+    const Block* newest = nullptr;
+    for (const auto& entry : Home::of(engine::Runtime::of(engine_)).vault.blocks()) {
+      if (entry.second->is_in(Tier::ram)) newest = entry.second;
     }
+    if (newest != nullptr) flip(*newest);
   }
 
   void flip(const Block& block) {

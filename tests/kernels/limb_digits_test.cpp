@@ -235,6 +235,16 @@ TEST_P(LimbDigitsTest, SpellsWordsAndNothingPastThem) {
     Word* text = allocate(expected.size());
     kernels().spell(upload(words), count, reinterpret_cast<char*>(text));
     EXPECT_TRUE(same_limbs(download(text), expected)) << count << " words";
+
+    Wide value = 0;
+    for (const Word word : words) value = (value * kWordBase + word) % kCheckPrime;
+    EXPECT_EQ(kernels().evaluate_text(reinterpret_cast<char*>(text), count), value);
+    for (unsigned bit = 0; count == 7 && bit < 8 * 19; ++bit) {
+      Words damaged = expected;
+      damaged[bit / 64] ^= Word{1} << bit % 64;
+      EXPECT_NE(kernels().evaluate_text(reinterpret_cast<const char*>(upload(damaged)), count),
+                value);
+    }
   }
 }
 
