@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "storage/gpu.hpp"
 #include "tests/support/folder.hpp"
 
 namespace teralimb {
@@ -88,6 +89,14 @@ TEST_F(Preload, IgnoresTheProgramsRoundingMode) {
 
 TEST_F(Preload, ServesThreadsWhileTheirForkedChildrenUseGmp) {
   EXPECT_EQ(count(run("forks"), "product of 262144 by 2048 limbs"), 7U);
+}
+
+using PreloadOnGpu = Preload;
+
+// The driver crashes such a child in `exit`, which docs/gmp.md gives as a limit.
+TEST_F(PreloadOnGpu, DISABLED_LetsForkedChildrenFinishAndExit) {
+  if (storage::find_gpus().gpus.empty()) GTEST_SKIP() << storage::find_gpus().why_none;
+  EXPECT_EQ(count(run("forks", "TERALIMB_TRACE=1 TERALIMB_BACKEND=cuda"), "limbs on cuda"), 7U);
 }
 
 TEST_F(Preload, ServesAChildForkedBeforeItsFirstUse) {
