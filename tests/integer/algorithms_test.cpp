@@ -118,6 +118,20 @@ TEST_P(Algorithms, DecimalDigitsSurviveLongRunsAtEveryCut) {
   }
 }
 
+TEST(LongReciprocals, AreRightOnEitherSideOfAPowerOfTwo) {
+  std::mt19937_64 random(20261225);
+  Options options;
+  options.backend = Backend::cpu;
+  const EngineScope scope{Engine(options)};
+  for (const Word quotient_limbs : {540'000, 1'000'000}) {
+    const mpz_class b = to_mpz(test::random_limbs(2 * quotient_limbs + 100, random));
+    const mpz_class q = to_mpz(test::long_runs(quotient_limbs, random));
+    const Division result = divide(from_mpz(q * b + (b - 1)), from_mpz(b));
+    EXPECT_TRUE(same_value(result.quotient, q)) << quotient_limbs;
+    EXPECT_TRUE(same_value(result.remainder, b - 1)) << quotient_limbs;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Cpu, Algorithms, testing::ValuesIn(test::cpu_budgets()),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, Algorithms, testing::ValuesIn(test::gpu_budgets()),
