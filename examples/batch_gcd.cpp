@@ -2,9 +2,7 @@
 // Bernstein's product and remainder trees. It reads one modulus a line, in hexadecimal, and prints
 // the place of each weak one in the list, from 1, and the part of it that is shared.
 
-#include <gmp.h>
-
-#include <cstdint>
+#include <cstddef>
 #include <exception>
 #include <iostream>
 #include <string>
@@ -13,20 +11,6 @@
 
 using teralimb::Integer;
 using Level = std::vector<Integer>;
-
-/// These are no larger than one modulus, so GMP is the right tool.
-Integer gcd(const Integer& a, const Integer& b) {
-  std::vector<std::uint64_t> a_limbs(a.limbs() + 1), b_limbs(b.limbs() + 1);
-  a.to_limbs(a_limbs);
-  b.to_limbs(b_limbs);
-  mpz_t a_view, b_view, divisor;
-  mpz_init(divisor);
-  mpz_gcd(divisor, mpz_roinit_n(a_view, a_limbs.data(), a_limbs.size()),
-          mpz_roinit_n(b_view, b_limbs.data(), b_limbs.size()));
-  Integer result = Integer::from_limbs({mpz_limbs_read(divisor), mpz_size(divisor)});
-  mpz_clear(divisor);
-  return result;
-}
 
 int main() try {
   std::vector<Level> tree(1);

@@ -66,6 +66,9 @@ class Integer {
   Integer& operator*=(const Integer& other);
   Integer& operator/=(const Integer& other);
   Integer& operator%=(const Integer& other);
+  Integer& operator&=(const Integer& other);
+  Integer& operator|=(const Integer& other);
+  Integer& operator^=(const Integer& other);
   Integer& operator<<=(std::uint64_t bits);
   Integer& operator>>=(std::uint64_t bits);
 
@@ -83,7 +86,8 @@ class Integer {
   std::shared_ptr<const integer::Large> large_;
 };
 
-// As for C++'s own integers, / and % truncate toward zero and >> rounds down.
+// As for C++'s own integers, / and % truncate toward zero, >> rounds down, and ~ & | ^ take
+// negatives in two's complement.
 
 Integer operator-(Integer x);
 Integer operator+(const Integer& a, const Integer& b);
@@ -91,6 +95,10 @@ Integer operator-(const Integer& a, const Integer& b);
 Integer operator*(const Integer& a, const Integer& b);
 Integer operator/(const Integer& a, const Integer& b);
 Integer operator%(const Integer& a, const Integer& b);
+Integer operator~(const Integer& x);
+Integer operator&(const Integer& a, const Integer& b);
+Integer operator|(const Integer& a, const Integer& b);
+Integer operator^(const Integer& a, const Integer& b);
 Integer operator<<(const Integer& x, std::uint64_t bits);
 Integer operator>>(const Integer& x, std::uint64_t bits);
 bool operator==(const Integer& a, const Integer& b);
@@ -123,6 +131,9 @@ Integer low_bits(const Integer& x, std::uint64_t bits);
 Integer pow(const Integer& base, std::uint64_t exponent);
 /// From 0 to |modulus| - 1. The exponent is not negative.
 Integer pow_mod(const Integer& base, const Integer& exponent, const Integer& modulus);
+/// Neither is ever negative. gcd(x, 0) is |x|, and lcm(x, 0) is 0.
+Integer gcd(const Integer& a, const Integer& b);
+Integer lcm(const Integer& a, const Integer& b);
 Integer factorial(std::uint64_t n);
 Integer fibonacci(std::uint64_t n);
 Integer product_of(std::span<const Integer> factors);

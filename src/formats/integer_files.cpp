@@ -96,8 +96,8 @@ Integer load(const std::filesystem::path& path) { return load(NumberFile{path});
 
 void save(const Integer& x, const NumberFile& file) {
   // A large value's own engine, so that no thread holds one engine while it waits for another.
-  const integer::Large* large = integer::Access::large(x);
-  const auto runtime = large != nullptr ? large->runtime : integer::current_runtime();
+  Engine owner = integer::engine_of(x);
+  const auto runtime = engine::Runtime::share(owner);
   formats::Operation operation(*runtime);
   formats::Output output(operation.runtime(), file);
   output.require(formats::extent_of(x));

@@ -26,27 +26,30 @@ EngineScope::EngineScope(const Engine& engine)
 EngineScope::~EngineScope() { scoped_engine = outer_; }
 
 namespace integer {
-namespace {
 
-std::shared_ptr<engine::Runtime> runtime_of(const Integer& first, const Integer& second) {
+Engine engine_of(const Integer& first, const Integer& second) {
   const Large* large = Access::large(Access::is_small(first) ? second : first);
-  return large != nullptr ? large->runtime : current_runtime();
+  return large != nullptr ? large->engine : current_engine();
 }
 
-Integer on(const std::shared_ptr<engine::Runtime>& runtime, const Integer& x) {
+Integer on(Engine engine, const Integer& x) {
   const Large* large = Access::large(x);
-  if (large == nullptr || large->runtime == runtime) return x;
+  if (large == nullptr) return x;
+  engine::Runtime& runtime = engine::Runtime::of(engine);
+  if (Engine owner = large->engine; &engine::Runtime::of(owner) == &runtime) return x;
   constexpr Word kChunkLimbs = 1 << 16;
   Magnitude copy = large->magnitude;
-  copy.slice = Workbench(*runtime, x.limbs(), 0).allocate(x.limbs());
+  copy.slice = Workbench(runtime, x.limbs(), 0).allocate(x.limbs());
   std::vector<Word> chunk;
   for (Word from = 0; from < x.limbs(); from += kChunkLimbs) {
     chunk.resize(std::min(kChunkLimbs, x.limbs() - from));
     x.to_limbs(chunk, from);
-    Workbench(*runtime, x.limbs(), 0).write(copy.slice.part(from, chunk.size()), chunk);
+    Workbench(runtime, x.limbs(), 0).write(copy.slice.part(from, chunk.size()), chunk);
   }
-  return Access::from_large(std::make_shared<const Large>(Large{runtime, copy}), x.sign() < 0);
+  return Access::from_large(std::make_shared<const Large>(Large{engine, copy}), x.sign() < 0);
 }
+
+namespace {
 
 Magnitude upload(Workbench& bench, mpz_srcptr x) {
   if (mpz_sgn(x) == 0) return {};
@@ -71,15 +74,15 @@ void Access::promote(Integer& x) {
 }
 
 Calculation::Calculation(Word limbs, double products, const Integer& first, const Integer& second)
-    : runtime_(runtime_of(first, second)),
-      second_(on(runtime_, second)),
-      bench_(*runtime_, limbs, products),
+    : engine_(engine_of(first, second)),
+      second_(on(engine_, second)),
+      bench_(engine::Runtime::of(engine_), limbs, products),
       a_(magnitude_of(bench_, first)),
       b_(&first == &second ? a_ : magnitude_of(bench_, second_)) {}
 
 Integer Calculation::result(const Magnitude& magnitude, bool negative) {
   if (magnitude.slice.limbs > kSmallLimbs) {
-    return Access::from_large(std::make_shared<const Large>(Large{runtime_, magnitude}), negative);
+    return Access::from_large(std::make_shared<const Large>(Large{engine_, magnitude}), negative);
   }
   Integer small = Integer::from_limbs(bench_.download(magnitude.slice), negative);
   require_check(mpz_tdiv_ui(Access::mpz(small), kernels::kCheckPrime) == magnitude.residue, "copy");
@@ -88,8 +91,8 @@ Integer Calculation::result(const Magnitude& magnitude, bool negative) {
 
 void require_room_beside(const Integer& operand, double bits) {
   if (bits <= 64 * kSmallLimbs) return;
-  const std::shared_ptr<engine::Runtime> owner = runtime_of(operand, operand);
-  engine::Runtime& runtime = *owner;
+  Engine owner = engine_of(operand);
+  engine::Runtime& runtime = engine::Runtime::of(owner);
   const double bytes = bits / 8;
   const Options& options = runtime.options();
   auto room = static_cast<double>(options.memory);

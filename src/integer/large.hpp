@@ -12,11 +12,16 @@ namespace teralimb::integer {
 
 struct Large {
   /// It outlives the limbs.
-  std::shared_ptr<engine::Runtime> runtime;
+  Engine engine;
   Magnitude magnitude;
 };
 
 std::shared_ptr<engine::Runtime> current_runtime();
+
+/// The engine that a result of these operands belongs to.
+Engine engine_of(const Integer& first, const Integer& second = {});
+/// `x`, or a copy of it if it belongs to another engine.
+Integer on(Engine engine, const Integer& x);
 
 /// A workbench on the engine that an operation's result belongs to, and the operands' magnitudes.
 class Calculation {
@@ -39,7 +44,7 @@ class Calculation {
   }
 
  private:
-  std::shared_ptr<engine::Runtime> runtime_;
+  Engine engine_;
   /// Another engine's value is copied before the turn is taken, so no thread ever waits for one
   /// engine while it holds another.
   Integer second_;

@@ -172,11 +172,15 @@ Integer pow_mod(const Integer& base, const Integer& exponent, const Integer& mod
     });
   }
   if (exponent.sign() == 0) return 1;
+  // Values that grow large on the way must meet the modulus on one engine.
+  const Engine engine = integer::engine_of(base, Access::is_small(exponent) ? modulus : exponent);
+  const EngineScope scope(engine);
+  const Integer divisor = integer::on(engine, abs(modulus));
+  Modulus reducer(divisor);
   // A negative base is left for last, since a short one has short powers.
-  Modulus reducer(abs(modulus));
-  Integer power = power_of_residue(abs(base % modulus), exponent, reducer);
+  Integer power = power_of_residue(abs(base % divisor), exponent, reducer);
   const bool is_negative = base.sign() < 0 && power.sign() != 0 && Bits(exponent).at(0) != 0;
-  return is_negative ? abs(modulus) - power : power;
+  return is_negative ? divisor - power : power;
 }
 
 Integer fibonacci(std::uint64_t n) {

@@ -52,6 +52,17 @@ TEST_P(Powers, ModuloANumberEqualGmps) {
   expect_pow_mod(-dense(big()), 5, modulus);
 }
 
+TEST_P(Powers, ModuloAnotherEnginesNumberTakeNoMemoryFromTheCurrentOne) {
+  const mpz_class modulus = dense(big() / 2);
+  const Integer ours = from_mpz(modulus);
+  const mpz_class base = dense(1'500);
+  Engine other(options());
+  const EngineScope scope(other);
+  const std::uint64_t peak_bytes = engine::Runtime::of(other).ram().peak_bytes();
+  EXPECT_TRUE(equals(pow_mod(from_mpz(base), 49, ours), power(base, 49) % modulus));
+  EXPECT_EQ(engine::Runtime::of(other).ram().peak_bytes(), peak_bytes);
+}
+
 TEST_P(Powers, FibonacciNumbersEqualGmps) {
   std::vector<std::uint64_t> indices = {0, 1, 2, 3, 93, 94, 180 * big() + 3};
   for (std::uint64_t i = 0; i < 8; ++i) {
