@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "src/formats/digit_scanner.hpp"
 #include "src/formats/format.hpp"
@@ -11,19 +10,6 @@ namespace {
 constexpr unsigned kRadix = 16;
 constexpr std::uint64_t kDigitBits = 4;
 constexpr std::uint64_t kLimbDigits = 16;
-
-/// Four bytes, least significant first, as eight characters, most significant first.
-void spell_four(const std::uint8_t* bytes, std::uint8_t* text) {
-  std::uint32_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  std::uint64_t x = word;
-  x = (x | x << 16) & 0x0000ffff0000ffff;
-  x = (x | x << 8) & 0x00ff00ff00ff00ff;
-  x = (x | x << 4) & 0x0f * integer::kEveryByte;
-  const std::uint64_t is_letter = (x + 6 * integer::kEveryByte) >> 4 & integer::kEveryByte;
-  x = __builtin_bswap64(x + '0' * integer::kEveryByte + is_letter * ('a' - '0' - 10));
-  std::memcpy(text, &x, sizeof x);
-}
 
 Piece pack(std::span<const std::uint8_t> digits, std::uint64_t* limbs) {
   std::uint64_t count = 0;
@@ -82,8 +68,7 @@ class Hex final : public Format {
       std::fill(piece + count, piece + padded, 0);
 
       std::span<std::uint8_t> text = workspace.digit_chunk().first(2 * padded);
-      for (std::uint64_t i = 0; i < padded; i += 4)
-        spell_four(piece + padded - 4 - i, &text[2 * i]);
+      integer::spell_hex(piece, padded, text.data());
       while (is_top && text.size() > 1 && text[0] == '0') text = text.subspan(1);
       out.write(text);
     }

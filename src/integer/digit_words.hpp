@@ -3,7 +3,8 @@
 #include <cstdint>
 #include <cstring>
 
-// Digits into words, eight at a time. A digit is a byte with its value or its ASCII character.
+// Digits into words and back, eight at a time. A digit is a byte with its value or its ASCII
+// character.
 
 namespace teralimb::integer {
 
@@ -47,6 +48,22 @@ inline std::uint64_t pack_hex_word(const char* text) {
     word = word << 32 | pack_eight_nibbles(&x);
   }
   return word;
+}
+
+/// Two characters for each of `count` bytes, a multiple of 4. The bytes are least significant
+/// first, and the characters most significant first.
+inline void spell_hex(const void* bytes, std::uint64_t count, void* text) {
+  for (std::uint64_t i = 0; i < count; i += 4) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, static_cast<const char*>(bytes) + count - 4 - i, sizeof word);
+    std::uint64_t x = word;
+    x = (x | x << 16) & 0x0000ffff0000ffff;
+    x = (x | x << 8) & 0x00ff00ff00ff00ff;
+    x = (x | x << 4) & 0x0f * kEveryByte;
+    const std::uint64_t is_letter = (x + 6 * kEveryByte) >> 4 & kEveryByte;
+    x = __builtin_bswap64(x + '0' * kEveryByte + is_letter * ('a' - '0' - 10));
+    std::memcpy(static_cast<char*>(text) + 2 * i, &x, sizeof x);
+  }
 }
 
 }  // namespace teralimb::integer

@@ -80,14 +80,12 @@ void write_hex(const Integer& x, Word digits, const TextSink& sink) {
   std::string text;
   for (Word end = ceil_div(digits, kLimbDigits); end != 0;) {
     limbs.resize(std::min(end, kPieceWords));
-    text.resize(std::min(digits, end * kLimbDigits) - (end - limbs.size()) * kLimbDigits);
+    text.resize(limbs.size() * kLimbDigits);
+    const Word unwanted = std::max(digits, end * kLimbDigits) - digits;
     end -= limbs.size();
     x.to_limbs(limbs, end);
-    for (Word i = 0; i < text.size(); ++i) {
-      text[text.size() - 1 - i] =
-          "0123456789abcdef"[limbs[i / kLimbDigits] >> i % kLimbDigits * 4 & 15];
-    }
-    sink(text);
+    spell_hex(limbs.data(), limbs.size() * kLimbBytes, text.data());
+    sink(std::string_view(text).substr(unwanted));
   }
 }
 

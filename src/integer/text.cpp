@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <ostream>
 #include <string>
 #include <vector>
 
+#include "src/integer/digit_words.hpp"
 #include "src/integer/digits.hpp"
 #include "teralimb/integer.hpp"
 
@@ -27,10 +29,15 @@ unsigned value_of(char digit) {
 }
 
 Integer parse_hex(std::string_view digits, bool negative) {
-  std::vector<Word> limbs(kernels::ceil_div(digits.size(), 16));
-  for (Word i = 0; i < digits.size(); ++i) {
-    limbs[i / 16] |= Word{value_of(digits[digits.size() - 1 - i])} << i % 16 * 4;
+  constexpr Word kLimbDigits = 16;
+  std::vector<Word> limbs;
+  limbs.reserve(digits.size() / kLimbDigits + 1);
+  for (; digits.size() >= kLimbDigits; digits.remove_suffix(kLimbDigits)) {
+    limbs.push_back(integer::pack_hex_word(&digits[digits.size() - kLimbDigits]));
   }
+  std::array<char, kLimbDigits> top{};
+  std::copy_backward(digits.begin(), digits.end(), top.end());
+  limbs.push_back(integer::pack_hex_word(top.data()));
   return Integer::from_limbs(limbs, negative);
 }
 

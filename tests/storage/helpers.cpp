@@ -50,18 +50,4 @@ testing::AssertionResult same_bytes(std::span<const std::byte> actual,
   return testing::AssertionFailure() << "first difference at byte " << wrong - actual.begin();
 }
 
-testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
-                                    const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (error.code() == code && std::strstr(error.what(), words.c_str()) != nullptr) {
-      return testing::AssertionSuccess();
-    }
-    return testing::AssertionFailure()
-           << "code " << static_cast<int>(error.code()) << ": " << error.what();
-  }
-  return testing::AssertionFailure() << "nothing was thrown";
-}
-
 }  // namespace teralimb::storage

@@ -30,10 +30,6 @@ void write_file(const std::filesystem::path& path, const Bytes& contents);
 testing::AssertionResult same_bytes(std::span<const std::byte> actual,
                                     std::span<const std::byte> expected);
 
-/// Whether `action` throws an `Error` with `code` whose message holds `words`.
-testing::AssertionResult fails_with(ErrorCode code, const std::string& words,
-                                    const std::function<void()>& action);
-
 using test::fails_with;
 using test::TestFolder;
 
