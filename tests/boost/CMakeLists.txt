@@ -1,0 +1,3 @@
+teralimb_test(boost_tests boost_test.cpp LIBRARIES teralimb test_support Boost::headers)
+# Optimising Boost's templates takes longer than the tests do.
+set_source_files_properties(boost_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
