@@ -1,5 +1,7 @@
+#include "src/integer/exchange.hpp"
 #include "teralimb/integer.hpp"
 #include "tests/integer/tiers.hpp"
+#include "tests/support/errors.hpp"
 
 namespace teralimb::test {
 namespace {
@@ -43,6 +45,19 @@ TEST_P(Logic, MayCancelOrOutgrowItsOperands) {
     EXPECT_TRUE(equals(x |= same, a));
     EXPECT_TRUE(equals(x ^= same, 0));
   }
+}
+
+TEST_P(Logic, NoticesAnOperandThatWasDamagedAtRest) {
+  expect_logic(-dense(big()), dense(big()));
+  Options quiet = options();
+  quiet.warning = [](std::string_view /*text*/) {};
+  const EngineScope scope{Engine(quiet)};
+  const Integer x = from_mpz(dense(big()));
+  const Integer y = from_mpz(dense(big()));
+  integer::with_limbs(
+      x, [](storage::Store& limbs) { limbs.write(4'096, std::array<std::byte, 8>{}); });
+  EXPECT_THAT([&] { return x & y; }, fails_with(ErrorCode::wrong_result, "residue check"));
+  EXPECT_THAT([&] { return y ^ x; }, fails_with(ErrorCode::wrong_result, "residue check"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Logic, testing::ValuesIn(cpu_budgets()),
