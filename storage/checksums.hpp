@@ -33,6 +33,11 @@ constexpr std::uint64_t checksum_table_bytes(std::uint64_t bytes) {
   return round_up_to_pages(bytes) / kPageBytes * sizeof(std::uint64_t);
 }
 
+/// What a scratch store of `bytes` takes on disk: whole pages, for it and for its table.
+constexpr std::uint64_t scratch_bytes_for(std::uint64_t bytes) {
+  return round_up_to_pages(bytes) + round_up_to_pages(checksum_table_bytes(bytes));
+}
+
 struct CheckedParts {
   /// Whole pages. Like the table, they are all zeros when new.
   std::unique_ptr<Store> pages;

@@ -1,8 +1,12 @@
 #include <cuda_runtime_api.h>
 
 #include <limits>
+#include <mutex>
 #include <string>
+#include <utility>
+#include <vector>
 
+#include "storage/forks.hpp"
 #include "storage/gpu.hpp"
 #include "storage/gpu_calls.hpp"
 #include "storage/system.hpp"
@@ -27,10 +31,67 @@ void require_gpu() {
   if (list.gpus.empty()) throw Error(ErrorCode::gpu, "no usable GPU: " + list.why_none);
 }
 
+ForkMark cuda_started;
+
+/// Lends a thread a stream for its life. `cudaStreamPerThread` will not do: the driver's destructor
+/// waits for each of those, through memory that a forked child does not inherit, and so crashes
+/// that child as it exits.
+class StreamLoan {
+ public:
+  explicit StreamLoan(cudaStream_t& stream) : stream_(stream) {}
+  StreamLoan(const StreamLoan&) = delete;
+  StreamLoan& operator=(const StreamLoan&) = delete;
+  ~StreamLoan() {
+    if (stream_ == nullptr || cuda_started.is_inherited()) return;
+    const std::lock_guard lock(shelf().mutex);
+    shelf().spare.push_back(std::exchange(stream_, nullptr));
+  }
+
+  static cudaStream_t take() {
+    const OnFirstGpu scope;
+    const std::lock_guard lock(shelf().mutex);
+    std::vector<cudaStream_t>& spare = shelf().spare;
+    cudaStream_t stream = nullptr;
+    if (spare.empty()) {
+      spare.reserve(++shelf().streams);  // so that giving one back cannot fail
+      check(cudaStreamCreate(&stream), "make a CUDA stream");
+    } else {
+      stream = spare.back();
+      spare.pop_back();
+    }
+    return stream;
+  }
+
+ private:
+  struct Shelf {
+    std::mutex mutex;
+    std::vector<cudaStream_t> spare;
+    std::size_t streams = 0;
+  };
+
+  /// Never destroyed, since threads may end while the process does.
+  static Shelf& shelf() {
+    static auto* const shelf = new Shelf;
+    return *shelf;
+  }
+
+  cudaStream_t& stream_;
+};
+
+cudaStream_t own_stream() {
+  // It outlives the loan, because static destructors come later and may still compute.
+  thread_local cudaStream_t stream = nullptr;
+  if (stream == nullptr) {
+    stream = StreamLoan::take();
+    thread_local const StreamLoan loan(stream);
+  }
+  return stream;
+}
+
 /// Waits for this thread's stream, then reports `queued`: copies queued before a refused one still
 /// use their buffers. The wait spins, since waking from a sleep takes longer than a piece does.
 void finish_own_stream(cudaError_t queued, const char* action) {
-  const cudaError_t finished = cudaStreamSynchronize(cudaStreamPerThread);
+  const cudaError_t finished = cudaStreamSynchronize(own_stream());
   check(queued, action);
   check(finished, action);
 }
@@ -57,6 +118,7 @@ std::string explain_absence(cudaError_t status) {
 }
 
 GpuList list_gpus() {
+  cuda_started.set();
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
   if (!succeeded(status) || count == 0) return {{}, explain_absence(status)};
@@ -96,8 +158,13 @@ void OnFirstGpu::restore() const noexcept {
 }
 
 const GpuList& find_gpus() {
-  static const GpuList list = list_gpus();
-  return list;
+  // Neither is destroyed, since static destructors may still compute.
+  if (cuda_started.is_inherited()) {
+    static const auto* const none = new GpuList{{}, "this process was forked after CUDA started"};
+    return *none;
+  }
+  static const auto* const list = new GpuList(list_gpus());
+  return *list;
 }
 
 std::uint64_t free_gpu_bytes() {
@@ -115,7 +182,7 @@ bool is_gpu_address(const void* address) {
          attributes.type == cudaMemoryTypeDevice && attributes.device == 0;
 }
 
-void* thread_stream() { return cudaStreamPerThread; }
+void* thread_stream() { return own_stream(); }
 
 void finish_stream(void* stream) {
   const OnFirstGpu scope;
@@ -139,7 +206,7 @@ std::byte* allocate(std::uint64_t bytes) {
 }
 
 void release(std::byte* address) noexcept {
-  if (address != nullptr) succeeded(cudaFree(address));
+  if (address != nullptr && !cuda_started.is_inherited()) succeeded(cudaFree(address));
 }
 
 bool pin(std::byte* address, std::uint64_t bytes) {
@@ -148,7 +215,9 @@ bool pin(std::byte* address, std::uint64_t bytes) {
   return succeeded(cudaHostRegister(address, bytes, cudaHostRegisterPortable));
 }
 
-void unpin(std::byte* address) noexcept { succeeded(cudaHostUnregister(address)); }
+void unpin(std::byte* address) noexcept {
+  if (!cuda_started.is_inherited()) succeeded(cudaHostUnregister(address));
+}
 
 void copy(const std::byte* from, std::uint64_t from_stride_bytes, std::byte* to,
           std::uint64_t to_stride_bytes, std::uint64_t run_bytes, std::uint64_t runs) {
@@ -158,11 +227,11 @@ void copy(const std::byte* from, std::uint64_t from_stride_bytes, std::byte* to,
   const bool queued_whole =
       runs > 1 && is_pitch(from_stride_bytes, run_bytes) && is_pitch(to_stride_bytes, run_bytes) &&
       succeeded(cudaMemcpy2DAsync(to, to_stride_bytes, from, from_stride_bytes, run_bytes, runs,
-                                  cudaMemcpyDefault, cudaStreamPerThread));
+                                  cudaMemcpyDefault, own_stream()));
   cudaError_t status = cudaSuccess;
   for (std::uint64_t run = 0; !queued_whole && run < runs && status == cudaSuccess; ++run) {
     status = cudaMemcpyAsync(to + run * to_stride_bytes, from + run * from_stride_bytes, run_bytes,
-                             cudaMemcpyDefault, cudaStreamPerThread);
+                             cudaMemcpyDefault, own_stream());
   }
   finish_own_stream(status, "copy to or from the GPU");
 }
@@ -172,10 +241,10 @@ void zero(std::byte* to, std::uint64_t stride_bytes, std::uint64_t run_bytes, st
   const OnFirstGpu scope;
   const bool queued_whole =
       runs > 1 && is_pitch(stride_bytes, run_bytes) &&
-      succeeded(cudaMemset2DAsync(to, stride_bytes, 0, run_bytes, runs, cudaStreamPerThread));
+      succeeded(cudaMemset2DAsync(to, stride_bytes, 0, run_bytes, runs, own_stream()));
   cudaError_t status = cudaSuccess;
   for (std::uint64_t run = 0; !queued_whole && run < runs && status == cudaSuccess; ++run) {
-    status = cudaMemsetAsync(to + run * stride_bytes, 0, run_bytes, cudaStreamPerThread);
+    status = cudaMemsetAsync(to + run * stride_bytes, 0, run_bytes, own_stream());
   }
   finish_own_stream(status, "clear GPU memory");
 }

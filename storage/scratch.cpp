@@ -77,9 +77,30 @@ std::vector<Disk> find_disks(const std::vector<fs::path>& folders) {
 }
 
 std::uint64_t needed_bytes(const Disk& disk, std::uint64_t bytes, std::uint64_t folders) {
-  std::uint64_t sum = 0;
-  for (const std::uint64_t folder : disk.folders) sum += share_bytes(bytes, folder, folders);
-  return sum + (disk.folders.front() == 0 ? checksum_table_bytes(bytes) : 0);
+  const std::uint64_t table_bytes = bytes / (kPageBytes / sizeof(std::uint64_t) + 1);
+  std::uint64_t sum = disk.folders.front() == 0 ? table_bytes : 0;
+  for (const std::uint64_t folder : disk.folders)
+    sum += share_bytes(bytes - table_bytes, folder, folders);
+  return sum;
+}
+
+/// `more` follows the size in the message.
+void require_space(const std::vector<fs::path>& folders, std::uint64_t bytes, const char* more) {
+  if (bytes == 0) return;
+  if (folders.empty()) {
+    throw Error(ErrorCode::space, "there is no scratch folder and this job needs " +
+                                      format_bytes(bytes) + "; add a --scratch or raise --memory");
+  }
+  for (const Disk& disk : find_disks(folders)) {
+    const std::uint64_t needed = needed_bytes(disk, bytes, folders.size());
+    if (needed <= disk.free_bytes) continue;
+    const bool is_all = disk.folders.size() == folders.size();
+    throw Error(ErrorCode::space, name_of(folders[disk.folders.front()]) + " has " +
+                                      format_bytes(disk.free_bytes) + " free and this job needs " +
+                                      format_bytes(needed) + more +
+                                      (is_all ? "" : " there, of " + format_bytes(bytes)) +
+                                      "; add another --scratch");
+  }
 }
 
 }  // namespace
@@ -106,32 +127,18 @@ std::uint64_t Scratch::free_bytes() const {
   return bytes;
 }
 
-void Scratch::require(std::uint64_t bytes) const {
-  if (bytes == 0) return;
-  if (folders_.empty()) {
-    throw Error(ErrorCode::space, "there is no scratch folder and this product needs " +
-                                      format_bytes(bytes) + "; add a --scratch or raise --memory");
-  }
-  for (const Disk& disk : find_disks(folders_)) {
-    const std::uint64_t needed = needed_bytes(disk, bytes, folders_.size());
-    if (needed <= disk.free_bytes) continue;
-    throw Error(ErrorCode::space, name_of(folders_[disk.folders.front()]) + " has " +
-                                      format_bytes(disk.free_bytes) +
-                                      " free and this product needs " + format_bytes(needed) +
-                                      (disk.folders.size() == folders_.size() ? "" : " there") +
-                                      "; add another --scratch");
-  }
-}
+void Scratch::require(std::uint64_t bytes) const { require_space(folders_, bytes, ""); }
 
 std::unique_ptr<Store> Scratch::create(std::uint64_t bytes) {
   if (make_way_) make_way_();
-  require(bytes);
+  require_space(folders_, scratch_bytes_for(bytes), " more");
   std::vector<std::unique_ptr<DiskFile>> files;
   for (const StripeFile& file : stripe_files(bytes, folders_.size())) {
     files.push_back(create_nameless(folders_[file.folder], file.bytes));
     files.back()->reserve(file.bytes);
   }
-  return join_stripes(std::move(files), bytes, Neighbours::verify, *traffic_, budget_.take(bytes));
+  return join_stripes(std::move(files), bytes, Neighbours::verify, *traffic_,
+                      budget_.take(scratch_bytes_for(bytes)));
 }
 
 std::unique_ptr<Store> Scratch::create_named(std::uint64_t bytes, const NameIn& name_in) {
@@ -140,14 +147,16 @@ std::unique_ptr<Store> Scratch::create_named(std::uint64_t bytes, const NameIn& 
     files.push_back(open_disk_file(name_in(folders_[file.folder]), O_CREAT | O_EXCL, uncounted));
     files.back()->reserve(file.bytes);
   }
-  return join_stripes(std::move(files), bytes, Neighbours::trust, *traffic_, budget_.take(bytes));
+  return join_stripes(std::move(files), bytes, Neighbours::trust, *traffic_,
+                      budget_.take(scratch_bytes_for(bytes)));
 }
 
 std::unique_ptr<Store> Scratch::reopen(std::uint64_t bytes, const std::vector<fs::path>& paths) {
   std::vector<std::unique_ptr<DiskFile>> files;
   files.reserve(paths.size());
   for (const fs::path& path : paths) files.push_back(open_disk_file(path, 0, uncounted));
-  return join_stripes(std::move(files), bytes, Neighbours::trust, *traffic_, budget_.take(bytes));
+  return join_stripes(std::move(files), bytes, Neighbours::trust, *traffic_,
+                      budget_.take(scratch_bytes_for(bytes)));
 }
 
 bool is_in_ram(const fs::path& folder) {

@@ -19,10 +19,10 @@ class Scratch {
   /// With no folders it has no space. Throws if one is not a folder that can be written.
   Scratch(std::vector<std::filesystem::path> folders, Traffic& traffic);
 
-  /// The largest store that could be made now.
+  /// The most space that stores could take now. This and `require` count as `scratch_bytes_for`.
   [[nodiscard]] std::uint64_t free_bytes() const;
 
-  /// Throws, naming the folder that is short, unless a store of `bytes` could be made now.
+  /// Throws, naming the folder that is short, unless a job could take `bytes` now.
   void require(std::uint64_t bytes) const;
 
   /// Reserves all its space at once. Its files have no names, so none outlives the process however
@@ -42,7 +42,7 @@ class Scratch {
                                               const std::vector<std::filesystem::path>& paths);
 
   [[nodiscard]] const std::vector<std::filesystem::path>& folders() const { return folders_; }
-  /// Counts the bytes in live stores, for their peak.
+  /// Counts the space that live stores take, for their peak.
   [[nodiscard]] Budget& budget() { return budget_; }
 
  private:

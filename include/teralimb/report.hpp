@@ -13,6 +13,8 @@ struct Usage {
   std::uint64_t scratch = 0;
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_written = 0;
+  /// What checkpoints keep on disk, beside `scratch`.
+  std::uint64_t checkpoint = 0;
 
   bool operator==(const Usage&) const = default;
 };

@@ -149,10 +149,13 @@ class Gpu {
 template <class Field>
 std::unique_ptr<Kernels> make_kernels(void* table_memory, const Tuning& tuning) {
   static_assert(sizeof(Tables<Field>) <= kTableBytes);
-  check(cudaMemcpyAsync(table_memory, &tables<Field>(), sizeof(Tables<Field>),
-                        cudaMemcpyHostToDevice, cudaStreamPerThread),
-        "take the root tables");
-  check(cudaStreamSynchronize(cudaStreamPerThread), "take the root tables");
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "make a stream");
+  cudaError_t status = cudaMemcpyAsync(table_memory, &tables<Field>(), sizeof(Tables<Field>),
+                                       cudaMemcpyHostToDevice, stream);
+  if (status == cudaSuccess) status = cudaStreamSynchronize(stream);
+  cudaStreamDestroy(stream);
+  check(status, "take the root tables");
   return std::make_unique<Passes<Field, Gpu>>(static_cast<const Tables<Field>*>(table_memory),
                                               tuning);
 }

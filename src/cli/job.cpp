@@ -43,8 +43,10 @@ void print_plan(const Report& report, const Options& options) {
   if (!report.strategy.empty()) std::cout << "strategy       " << report.strategy << '\n';
   std::cout << "RAM            " << format_bytes(report.planned.memory) << '\n'
             << "GPU memory     " << format_bytes(report.planned.gpu_memory) << '\n'
-            << "scratch        " << format_bytes(report.planned.scratch) << '\n'
-            << "bytes read     " << format_bytes(report.planned.bytes_read) << '\n'
+            << "scratch        " << format_bytes(report.planned.scratch) << '\n';
+  if (report.planned.checkpoint != 0)
+    std::cout << "checkpoints    " << format_bytes(report.planned.checkpoint) << '\n';
+  std::cout << "bytes read     " << format_bytes(report.planned.bytes_read) << '\n'
             << "bytes written  " << format_bytes(report.planned.bytes_written) << '\n'
             << "time           about " << format_seconds(report.predicted_seconds) << '\n';
   std::istringstream description(report.description);

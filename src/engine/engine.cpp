@@ -1,6 +1,7 @@
 #include "teralimb/engine.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 #include "src/engine/arguments.hpp"
@@ -31,7 +32,10 @@ using engine::Span;
 
 }  // namespace
 
-Engine::Engine(const Options& options) : runtime_(std::make_shared<engine::Runtime>(options)) {}
+Engine::Engine(const Options& options)
+    : runtime_(new engine::Runtime(options), [](engine::Runtime* runtime) {
+        if (!runtime->is_inherited()) delete runtime;
+      }) {}
 
 void Engine::multiply(std::span<std::uint64_t> product, Span a, Span b, Location location) {
   const auto [shorter, longer] = a.size() < b.size() ? std::pair(a, b) : std::pair(b, a);
@@ -62,8 +66,11 @@ void Engine::release_memory() {
 
 Engine& engine::shared_engine() {
   // Never destroyed: at exit, CUDA may be gone first, and other threads may still be multiplying.
-  static auto* const shared = new Engine;
-  return *shared;
+  static std::atomic<Engine*> shared = nullptr;
+  Engine* known = shared;
+  if (known != nullptr && !Runtime::of(*known).is_inherited()) return *known;
+  auto fresh = std::make_unique<Engine>();
+  return shared.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 
 void multiply(std::span<std::uint64_t> product, Span a, Span b, Location location) {

@@ -27,6 +27,9 @@ plan::Profile saved_profile(const Options& options) {
   return profile;
 }
 
+/// OpenMP waits for ever for a team that a child has not inherited.
+storage::ForkMark may_have_teams;
+
 /// Files on tmpfs would take RAM beside the budget, and the planner makes better use of that RAM
 /// within it.
 void drop_scratch_in_ram(Options& options) {
@@ -46,6 +49,7 @@ Options with_defaults(Options options) {
   storage::spare_address_space();
   if (options.memory == 0) options.memory = default_ram_bytes();
   if (options.threads == 0) options.threads = storage::available_threads();
+  if (may_have_teams.is_inherited()) options.threads = 1;
   if (options.tuning_folder.empty()) options.tuning_folder = default_tuning_folder();
   if (!options.allow_scratch) {
     options.scratch.clear();
@@ -91,6 +95,18 @@ Runtime::Runtime(const Options& options, const std::optional<plan::Profile>& pro
       holdings_(ram_),
       last_plan_(plan::empty_plan()) {}
 
+Runtime::Turn Runtime::take_turn() {
+  if (is_inherited()) {
+    throw Error(ErrorCode::invalid_argument,
+                "this engine, with its large Integers, belongs to the process that this one was "
+                "forked from; make a new Engine here");
+  }
+  const bool is_first = first_turn_.set();
+  Turn turn(mutex_);
+  if (is_first && !may_have_teams.set() && may_have_teams.is_inherited()) options_.threads = 1;
+  return turn;
+}
+
 Report Runtime::plan(const Sketch& sketch) {
   plan::Job job{sketch.a_limbs, sketch.b_limbs, sketch.square,
                 sketch.a_tier,  sketch.b_tier,  sketch.product_tier};
@@ -108,8 +124,10 @@ Report Runtime::plan(const Sketch& sketch) {
   Reserved held = reserved();
   held.ram_bytes += sketch.reserved_ram_bytes;
   held.scratch_bytes = sketch.reserved_scratch_bytes;
-  held.has_scratch = journal_has_scratch();
-  const plan::Plan& chosen = selector_.select(job, held);
+  held.has_scratch = sketch.has_scratch || journal_scratch_bytes() != 0;
+  const std::optional<plan::Plan> begun = begun_plan(job);
+  const plan::Plan chosen =
+      begun ? selector_.resume(*begun, job, held) : selector_.select(job, held);
   Report report = report_of(chosen);
   report.predicted_seconds += cold_seconds(chosen);
   return report;

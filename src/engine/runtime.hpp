@@ -15,6 +15,7 @@
 #include "src/product/batch.hpp"
 #include "storage/budget.hpp"
 #include "storage/file.hpp"
+#include "storage/forks.hpp"
 #include "storage/scratch.hpp"
 #include "storage/store.hpp"
 #include "teralimb/engine.hpp"
@@ -45,6 +46,8 @@ struct Sketch {
   std::uint64_t reserved_scratch_bytes = 0;
   /// The caller has moved all the `Integer`s that should move.
   bool has_room = false;
+  /// The caller sees to the free scratch space, as part of a larger job's.
+  bool has_scratch = false;
 };
 
 /// What stands behind an `Engine`: the budgets, the back ends and their memory.
@@ -71,8 +74,12 @@ class Runtime {
   using Turn = std::unique_lock<std::recursive_mutex>;
 
   /// Hold this throughout an operation; every member below needs it. A thread may hold several.
-  [[nodiscard]] Turn take_turn() { return Turn(mutex_); }
+  /// Throws if `is_inherited`.
+  [[nodiscard]] Turn take_turn();
   [[nodiscard]] Turn try_turn() { return {mutex_, std::try_to_lock}; }
+  /// Whether this is a child that was forked after the first turn. It must then neither use nor
+  /// destroy the runtime, whose threads are gone and whose files are still its parent's.
+  [[nodiscard]] bool is_inherited() const { return first_turn_.is_inherited(); }
 
   [[nodiscard]] storage::Budget& ram() { return ram_; }
   [[nodiscard]] storage::Scratch& scratch() { return scratch_; }
@@ -92,6 +99,9 @@ class Runtime {
   /// Null outside a `ResumableJob`.
   [[nodiscard]] journal::Journal* journal() const { return journal_; }
   void use_journal(journal::Journal* journal);
+
+  /// Throws unless a job's scratch space is free, or held by its checkpoint.
+  void require_scratch(std::uint64_t bytes) const;
 
   /// Throws unless the system lets the compute threads start. OpenMP would end the process.
   void require_threads() const;
@@ -153,7 +163,10 @@ class Runtime {
                const OnProgress& progress, void* stream);
   /// The plan of the product in the journal. None, and it is forgotten, if that cannot go on.
   std::optional<plan::Plan> resumed_plan(const plan::Job& job);
-  [[nodiscard]] bool journal_has_scratch() const;
+  /// The plan of that product, if it is `job` and the job does nothing else.
+  [[nodiscard]] std::optional<plan::Plan> begun_plan(const plan::Job& job) const;
+  /// The scratch space that the product in the journal holds.
+  [[nodiscard]] std::uint64_t journal_scratch_bytes() const;
 
   /// What callers hold now.
   [[nodiscard]] Reserved reserved() const;
@@ -166,6 +179,7 @@ class Runtime {
 
   Options options_;
   std::recursive_mutex mutex_;
+  storage::ForkMark first_turn_;
   storage::Budget ram_;
   storage::Traffic traffic_;
   storage::Scratch scratch_;

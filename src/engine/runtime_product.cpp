@@ -4,8 +4,10 @@
 #include <string>
 #include <utility>
 
+#include "src/engine/repeated_fault.hpp"
 #include "src/engine/runtime.hpp"
 #include "src/journal/kept_product.hpp"
+#include "src/plan/layout.hpp"
 #include "storage/checksums.hpp"
 #include "storage/gpu.hpp"
 
@@ -52,10 +54,12 @@ void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgr
       try {
         attempt(job, {a.store, b.store, &product}, is_kept, progress, stream);
         break;
+      } catch (const RepeatedFault&) {
+        throw;
       } catch (const Error& error) {
         if (!is_fault(error)) throw;
         if (is_kept) journal_->forget_product();
-        if (!is_first) throw;
+        if (!is_first) throw RepeatedFault(error);
         const std::string cause = error.what();
         warn(cause.substr(0, cause.rfind(';')) + "; computing the product again");
       }
@@ -123,9 +127,24 @@ void Runtime::use_journal(journal::Journal* journal) {
   });
 }
 
-bool Runtime::journal_has_scratch() const {
-  return journal_ != nullptr && !journal_->newest().product.empty() &&
-         journal::plan_in(journal_->newest().product).strategy == Strategy::two_pass;
+std::optional<plan::Plan> Runtime::begun_plan(const plan::Job& job) const {
+  if (journal_ == nullptr || journal_->newest().product.empty() ||
+      !journal_->newest().steps.empty())
+    return std::nullopt;
+  plan::Plan begun = journal::plan_in(journal_->newest().product);
+  if (begun.job != plan::Job{job.a_limbs, job.b_limbs, job.square}) return std::nullopt;
+  return begun;
+}
+
+std::uint64_t Runtime::journal_scratch_bytes() const {
+  if (journal_ == nullptr || journal_->newest().product.empty()) return 0;
+  const plan::Plan begun = journal::plan_in(journal_->newest().product);
+  if (begun.strategy != Strategy::two_pass) return 0;
+  return storage::scratch_bytes_for(residue_store_bytes(begun));
+}
+
+void Runtime::require_scratch(std::uint64_t bytes) const {
+  scratch_.require(bytes - std::min(bytes, journal_scratch_bytes()));
 }
 
 }  // namespace teralimb::engine

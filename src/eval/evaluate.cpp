@@ -116,6 +116,12 @@ class Job {
       report.planned.memory = runtime.options().memory;
       report.planned.gpu_memory = gpu == nullptr ? 0 : gpu->budget().limit_bytes();
       report.planned.scratch = runtime.scratch().free_bytes();
+      if (report.planned.checkpoint != 0) {
+        std::error_code unknown;
+        report.planned.checkpoint = std::max<std::uint64_t>(
+            report.planned.checkpoint,
+            std::filesystem::space(runtime.options().checkpoint, unknown).capacity);
+      }
       report.description += "Sizes depend on values, so the planned peaks are all that there is.";
       return report;
     }

@@ -90,15 +90,16 @@ class Rewriting {
     const std::uint64_t ram_bytes = copies.ram_bytes + output_.ram_bytes();
     workspace_bytes_ =
         operation_.workspace_bytes(std::max(input_.bytes(), output_.bytes()), ram_bytes);
+    const std::uint64_t copy_bytes = copy_ ? copy_->disk_bytes() : 0;
     const std::uint64_t sealing_bytes =
         drafts_ ? output_.encoding().in_place()->sealing_bytes_read(extent) : 0;
     return operation_.plan_streaming(
         "The number is rewritten with no change of radix.",
         {.memory = ram_bytes + workspace_bytes_,
          .scratch = copies.scratch_bytes,
-         .bytes_read = input_.bytes() + input_.checking_bytes(input_.bytes()) +
-                       copies.scratch_bytes + sealing_bytes,
-         .bytes_written = copies.scratch_bytes + output_.bytes()});
+         .bytes_read =
+             input_.bytes() + input_.checking_bytes(input_.bytes()) + copy_bytes + sealing_bytes,
+         .bytes_written = copy_bytes + output_.bytes()});
   }
 
   Report run() {

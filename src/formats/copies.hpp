@@ -5,6 +5,7 @@
 
 #include "src/engine/runtime.hpp"
 #include "src/formats/destination.hpp"
+#include "storage/checksums.hpp"
 #include "storage/memory.hpp"
 
 namespace teralimb::formats {
@@ -15,9 +16,8 @@ struct Copy {
   std::uint64_t bytes = 0;
   std::unique_ptr<storage::Store> store = {};
 
-  [[nodiscard]] std::uint64_t scratch_bytes() const {
-    return tier == storage::Tier::file ? bytes : 0;
-  }
+  /// What one pass over it moves to or from the disk.
+  [[nodiscard]] std::uint64_t disk_bytes() const { return tier == storage::Tier::file ? bytes : 0; }
 
   void allocate(engine::Runtime& runtime) {
     if (tier == storage::Tier::ram) make_ram_room(runtime, bytes);
@@ -34,7 +34,7 @@ struct Copies {
   Copy place(engine::Runtime& runtime, std::uint64_t bytes) {
     const bool in_ram =
         !runtime.options().allow_scratch || ram_bytes + bytes <= runtime.ram().limit_bytes() / 4;
-    (in_ram ? ram_bytes : scratch_bytes) += bytes;
+    (in_ram ? ram_bytes : scratch_bytes) += in_ram ? bytes : storage::scratch_bytes_for(bytes);
     return {in_ram ? storage::Tier::ram : storage::Tier::file, bytes};
   }
 };

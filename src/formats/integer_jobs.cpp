@@ -83,11 +83,8 @@ class IntegerJob {
 Report plan_as_integers(Operation& operation, const Inputs& inputs, const Output& output,
                         const integer::Effort& effort) {
   engine::Runtime& runtime = operation.runtime();
-  Report report = integer::estimate(runtime, effort);
+  Report report = integer::estimate(runtime, effort, output.scratch_disk_bytes());
   Usage& planned = report.planned;
-  if (planned.scratch > runtime.ram().limit_bytes()) {
-    runtime.scratch().require(planned.scratch + output.scratch_disk_bytes());
-  }
 
   Usage files{.memory = output.ram_bytes() + operation.side_workspace_bytes(
                                                  std::max(largest_bytes(inputs), output.bytes())),

@@ -5,6 +5,7 @@
 
 #include "src/formats/copies.hpp"
 #include "src/formats/integer_jobs.hpp"
+#include "src/journal/journal.hpp"
 #include "storage/system.hpp"
 #include "teralimb/files.hpp"
 
@@ -26,7 +27,7 @@ struct Operand {
   }
   /// What converting it reads and writes.
   [[nodiscard]] std::uint64_t bytes_read() const { return copy ? input.bytes() : 0; }
-  [[nodiscard]] std::uint64_t bytes_written() const { return copy ? copy->scratch_bytes() : 0; }
+  [[nodiscard]] std::uint64_t bytes_written() const { return copy ? copy->disk_bytes() : 0; }
 };
 
 Tier tier_of(const std::optional<Copy>& copy) { return copy ? copy->tier : Tier::file; }
@@ -58,11 +59,17 @@ class FileProduct {
     workspace_bytes_ = operation_.workspace_bytes(
         std::max(largest_bytes(factors_), output_.bytes()), reserved_ram_bytes());
     product_plan_ = runtime_.plan(sketch());
-    return with_conversions(product_plan_, operation_.usage());
+    if (copies_.scratch_bytes != 0)
+      runtime_.scratch().require(copies_.scratch_bytes + output_.scratch_disk_bytes());
+    Report report = with_conversions(product_plan_, operation_.usage());
+    if (!runtime_.options().checkpoint.empty() && report.strategy != "memory")
+      report.planned.checkpoint = journal::planned_bytes(limb_bytes());
+    return report;
   }
 
   Report run() {
     Report report = plan();
+    if (runtime_.journal() != nullptr) runtime_.journal()->allow(report.planned.checkpoint);
     operation_.expect(report.predicted_seconds);
     if (copy_) {
       output_.open();
@@ -91,7 +98,6 @@ class FileProduct {
   }
 
   [[nodiscard]] engine::Sketch sketch() const {
-    runtime_.scratch().require(copies_.scratch_bytes);
     return {.a_limbs = operands_.front().limbs,
             .b_limbs = operands_.back().limbs,
             .square = operands_.size() == 1,
@@ -103,8 +109,7 @@ class FileProduct {
   }
 
   [[nodiscard]] std::uint64_t save_bytes_read() const {
-    return copy_ ? copy_->scratch_bytes()
-                 : output_.encoding().in_place()->sealing_bytes_read(bound_);
+    return copy_ ? copy_->disk_bytes() : output_.encoding().in_place()->sealing_bytes_read(bound_);
   }
   [[nodiscard]] std::uint64_t save_bytes_written() const {
     return output_.bytes() - (copy_ ? 0 : limb_bytes());

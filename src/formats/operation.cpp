@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/formats/destination.hpp"
+#include "src/journal/journal.hpp"
 #include "storage/system.hpp"
 #include "teralimb/error.hpp"
 
@@ -124,11 +125,14 @@ Usage Operation::usage() const {
 
 Report Operation::finish(Report report) {
   end_phase();
+  const journal::Journal* const journal = runtime_.journal();
+  const std::uint64_t checkpoint_bytes = journal != nullptr ? journal->peak_bytes() : 0;
   if (job_) {
     job_->finish();
     report.resumed = job_->resumed();
   }
   report.measured = usage();
+  report.measured.checkpoint = checkpoint_bytes;
   report.seconds = phases_;
   return report;
 }

@@ -9,6 +9,7 @@
 #include "src/integer/large.hpp"
 #include "src/integer/radix.hpp"
 #include "src/integer/scans.hpp"
+#include "src/integer/seals.hpp"
 #include "storage/memory.hpp"
 
 namespace teralimb::integer {
@@ -123,6 +124,7 @@ Integer read_decimal(std::uint64_t digits, bool negative, const DigitSource& sou
   Calculation c(count, decimal_effort(count).products);
   const Slice words = c.bench().allocate(count);
   const Word residue = c.bench().ask([&] { return read_words(c.bench(), words, digits, source); });
+  seal(words, residue, true);
   return c.checked([&] {
     const Slice value = words_to_integer(c.bench(), words);
     return c.result(accept(c.bench(), value, residue, "conversion from decimal"), negative);

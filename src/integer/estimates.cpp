@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "src/integer/workbench.hpp"
+#include "src/journal/journal.hpp"
+#include "storage/checksums.hpp"
 #include "storage/system.hpp"
 
 namespace teralimb::integer {
@@ -17,6 +19,8 @@ constexpr double kWorkingNumbers = 17;
 constexpr Word kFixedBytes = 48 << 20;
 /// What a job that spills may write to scratch beside its numbers, in operands.
 constexpr double kScratchNumbers = 6;
+/// What a checkpoint within an operation may hold beside those numbers, in operands.
+constexpr double kUnfinishedNumbers = 3;
 /// Less than this leaves no room for the smallest steps.
 constexpr Word kLeastRamBytes = 512 << 10;
 
@@ -32,7 +36,7 @@ Word resident_bytes(const Effort& effort) {
   return times(effort.numbers + kWorkingNumbers, effort.limbs * kLimbBytes) + kFixedBytes;
 }
 
-Report estimate(engine::Runtime& runtime, const Effort& effort) {
+Report estimate(engine::Runtime& runtime, const Effort& effort, Word output_bytes) {
   const Options& options = runtime.options();
   if (options.memory < kLeastRamBytes) {
     throw Error(ErrorCode::memory, "the RAM budget is " + format_bytes(options.memory) +
@@ -54,6 +58,10 @@ Report estimate(engine::Runtime& runtime, const Effort& effort) {
 
   Report report;
   report.backend = gpu ? "cuda" : "cpu";
+  if (!options.checkpoint.empty()) {
+    report.planned.checkpoint =
+        journal::planned_bytes(times(effort.numbers + kUnfinishedNumbers, limbs * kLimbBytes));
+  }
   if (all_bytes + kernels::cuda::kTableBytes <= (gpu ? gpu_budget : ram_room)) {
     report.strategy = "memory";
     report.description = std::string("every number stays in ") + (gpu ? "GPU memory\n" : "RAM\n");
@@ -69,8 +77,16 @@ Report estimate(engine::Runtime& runtime, const Effort& effort) {
   const bool spills = number_bytes > (gpu ? ram_room / 4 * 3 : 0);
   const Tier tier =
       spills && options.allow_scratch && number_bytes > ram_room / 2 ? Tier::file : Tier::ram;
+  if (spills && options.allow_scratch) {
+    report.planned.scratch =
+        storage::scratch_bytes_for(number_bytes + times(kScratchNumbers, limbs * kLimbBytes));
+    if (number_bytes > ram_room || (output_bytes != 0 && report.planned.scratch > options.memory))
+      runtime.require_scratch(report.planned.scratch + output_bytes);
+  }
   runtime.make_room(Tier::ram, options.memory / 4);
-  const Report product = runtime.plan({limbs, limbs, false, tier, tier, tier});
+  engine::Sketch sketch{limbs, limbs, false, tier, tier, tier};
+  sketch.has_scratch = report.planned.scratch != 0;
+  const Report product = runtime.plan(sketch);
   report.strategy = product.strategy;
   report.description = std::string("numbers move to ") + (tier == Tier::file ? "scratch" : "RAM") +
                        " as memory fills; the largest products:\n" + product.description;
@@ -79,13 +95,11 @@ Report estimate(engine::Runtime& runtime, const Effort& effort) {
   const double long_products = std::min(effort.products, kLongProducts);
   report.predicted_seconds = long_products * product.predicted_seconds +
                              (effort.products - long_products) * product_seconds(machine, limbs);
-  report.planned = {options.memory, gpu_budget, 0,
-                    times(2 * long_products, product.planned.bytes_read),
-                    times(2 * long_products, product.planned.bytes_written)};
-  if (spills && options.allow_scratch) {
-    report.planned.scratch = number_bytes + times(kScratchNumbers, limbs * kLimbBytes);
-    if (number_bytes > ram_room) runtime.scratch().require(report.planned.scratch);
-  } else if (number_bytes > ram_room + gpu_budget) {
+  report.planned.memory = options.memory;
+  report.planned.gpu_memory = gpu_budget;
+  report.planned.bytes_read = times(2 * long_products, product.planned.bytes_read);
+  report.planned.bytes_written = times(2 * long_products, product.planned.bytes_written);
+  if (report.planned.scratch == 0 && number_bytes > ram_room + gpu_budget) {
     throw Error(ErrorCode::memory, "the RAM budget is " + format_bytes(options.memory) +
                                        " and the numbers alone take " + format_bytes(number_bytes) +
                                        "; raise --memory or allow a --scratch folder");

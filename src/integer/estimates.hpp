@@ -25,7 +25,7 @@ Effort decimal_effort(std::uint64_t limbs);
 std::uint64_t resident_bytes(const Effort& effort);
 
 /// The back end, the time and the planned usage. Its peaks are upper bounds. Throws if the budgets
-/// or the scratch space are too small.
-Report estimate(engine::Runtime& runtime, const Effort& effort);
+/// or the scratch space are too small, beside an output that takes `output_bytes` of that space.
+Report estimate(engine::Runtime& runtime, const Effort& effort, std::uint64_t output_bytes = 0);
 
 }  // namespace teralimb::integer

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "src/journal/journal.hpp"
+
 namespace teralimb::integer {
 
 Job::Settings::Settings(engine::Runtime& runtime, const Report& plan)
@@ -10,6 +12,7 @@ Job::Settings::Settings(engine::Runtime& runtime, const Report& plan)
   home.meter = {"prepare"};
   home.peaks = {};
   if (plan.planned.scratch != 0) home.scratch_allowance_bytes = plan.planned.scratch;
+  if (runtime.journal() != nullptr) runtime.journal()->allow(plan.planned.checkpoint);
 }
 
 Job::Settings::~Settings() {
@@ -49,7 +52,8 @@ Usage Job::measured() const {
           gpu != nullptr ? gpu->budget().peak_bytes() : 0,
           std::max(earlier.scratch, runtime.scratch().budget().peak_bytes()),
           runtime.traffic().bytes_read - read_before_bytes_,
-          runtime.traffic().bytes_written - written_before_bytes_};
+          runtime.traffic().bytes_written - written_before_bytes_,
+          runtime.journal() != nullptr ? runtime.journal()->peak_bytes() : 0};
 }
 
 }  // namespace teralimb::integer

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "kernels/common/check_prime.hpp"
+#include "src/engine/repeated_fault.hpp"
 #include "src/integer/newton.hpp"
 #include "src/integer/products.hpp"
 #include "src/integer/scans.hpp"
@@ -49,7 +50,7 @@ void require_check(bool passed, const char* operation) {
 }
 
 void require_intact(Workbench& bench, const Magnitude& x) {
-  require_check(residue(bench, x.slice) == x.residue, "number");
+  retry_once(bench, [&] { require_check(residue(bench, x.slice) == x.residue, "number"); });
 }
 
 Magnitude accept(Workbench& bench, const Slice& slice, Word residue, const char* operation) {
@@ -114,13 +115,21 @@ std::pair<Magnitude, Magnitude> square_root(Workbench& bench, const Magnitude& a
 }
 
 void retry_once(Workbench& bench, const std::function<void()>& work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::wrong_result) throw;
-    bench.runtime().warn("a result failed its check and is being computed again");
+  const Recorder* const recorder = bench.home().recorder;
+  const auto recalled_steps = [&] { return recorder == nullptr ? 0 : recorder->recalled_steps(); };
+  for (bool has_failed = false;;) {
+    const Word recalled_before = recalled_steps();
+    try {
+      return work();
+    } catch (const engine::RepeatedFault&) {
+      throw;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::wrong_result) throw;
+      if (has_failed) throw engine::RepeatedFault(error);
+      has_failed = recalled_steps() == recalled_before;
+      bench.runtime().warn("a result failed its check and is being computed again");
+    }
   }
-  work();
 }
 
 }  // namespace teralimb::integer

@@ -40,7 +40,8 @@ Magnitude multiply(Workbench& bench, const Magnitude& a, const Magnitude& b);
 std::pair<Magnitude, Magnitude> divide(Workbench& bench, const Magnitude& a, const Magnitude& b);
 std::pair<Magnitude, Magnitude> square_root(Workbench& bench, const Magnitude& a);
 
-/// Calls `work`, and after a warning once more if it fails a check.
+/// Calls `work`, and after a warning once more if it fails a check. A try that began in an earlier
+/// run does not count, so no fault in a checkpoint's unchecked numbers can end a resumed job.
 void retry_once(Workbench& bench, const std::function<void()>& work);
 
 }  // namespace teralimb::integer

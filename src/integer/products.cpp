@@ -112,7 +112,7 @@ bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const 
   if (allowance != std::numeric_limits<Word>::max()) {
     engine::Sketch sketch{a.limbs,        b.limbs,        a == b,
                           a_store.tier(), b_store.tier(), out_store.tier()};
-    sketch.has_room = true;
+    sketch.has_room = sketch.has_scratch = true;
     const Word wanted = runtime.plan(sketch).planned.scratch;
     // Past a point, smaller products would save too little.
     const bool matters = wanted > allowance / 16;

@@ -22,6 +22,8 @@ class Recorder {
   virtual void record(std::span<const kernels::Word> answers) = 0;
   /// When the job is cancelled between steps.
   virtual void stop() noexcept = 0;
+  /// The steps that were skipped so far.
+  [[nodiscard]] virtual kernels::Word recalled_steps() const { return 0; }
 };
 
 }  // namespace teralimb::integer

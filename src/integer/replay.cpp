@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
+#include "src/engine/repeated_fault.hpp"
+#include "src/integer/seals.hpp"
 #include "src/integer/workbench.hpp"
 #include "src/journal/journal.hpp"
 #include "storage/checksums.hpp"
@@ -17,6 +20,20 @@ namespace teralimb::integer {
 namespace {
 
 using journal::Data;
+
+/// Names the steps that each job takes. docs/formats.md has the rule for changing them.
+constexpr Word kStepsVersion = 1;
+
+[[noreturn]] void refuse_to_save(const std::string& what) {
+  throw engine::RepeatedFault(Error(
+      ErrorCode::wrong_result,
+      what + " has changed since it was checked, which points to faulty RAM, disk or GPU; run it "
+             "again to go on from the last checkpoint, and report it if it recurs"));
+}
+
+Word sum_of(std::span<const Word> words) {
+  return std::accumulate(words.begin(), words.end(), Word{0});
+}
 
 /// A block's limbs, with zeros for a part that a product is writing.
 class Snapshot final : public storage::Store {
@@ -84,6 +101,7 @@ class Replay final : public Recorder, public journal::Steps {
 
   void record(std::span<const Word> answers) override {
     log_.insert(log_.end(), answers.begin(), answers.end());
+    log_sum_ += sum_of(answers);
     if (const Word made = home_.vault.last_id() - id_before_step_; made != 0)
       blocks_made_[journal_.step()] = made;
     end_step();
@@ -95,18 +113,29 @@ class Replay final : public Recorder, public journal::Steps {
     // The checkpoint before stands, and the caller reports why the job stopped.
   }
 
+  [[nodiscard]] Word recalled_steps() const override {
+    return std::min(journal_.step(), skipped_steps_);
+  }
+
+  [[nodiscard]] Word record_bytes() const override {
+    constexpr Word kWordsPerBlock = 8;
+    return kLimbBytes * (log_.size() + failed_steps_.size() + 2 * blocks_made_.size() +
+                         kWordsPerBlock * home_.vault.blocks().size());
+  }
+
   std::optional<Word> unsaved_bytes(const storage::Store* unfinished) override {
     if (!could_show_again()) return std::nullopt;
-    Word limbs = log_.size();
+    Word bytes = 0;
     for (const Block* block : blocks_to_keep(unfinished)) {
-      if (!is_saved(*block)) limbs += block->limbs;
+      if (!is_saved(*block)) bytes += storage::scratch_bytes_for(block->limbs * kLimbBytes);
     }
-    return limbs * kLimbBytes;
+    return bytes;
   }
 
   journal::Part save(const storage::Store* unfinished, const journal::Tick& tick) override {
     const auto* product = dynamic_cast<const Pinned*>(unfinished);
-    journal::Part part{{trail_}, {}};
+    if (sum_of(log_) != log_sum_) refuse_to_save("the log of steps");
+    journal::Part part{{kStepsVersion, trail_}, {}};
     journal::append_list(part.words, log_);
     journal::append_list(part.words, std::vector(failed_steps_.begin(), failed_steps_.end()));
     part.words.push_back(blocks_made_.size());
@@ -117,6 +146,7 @@ class Replay final : public Recorder, public journal::Steps {
       const bool has_hole = product != nullptr && &product->block() == block;
       saved[block->id] = is_saved(*block) ? saved_.at(block->id)
                                           : copy(*block, has_hole ? product : nullptr, tick);
+      compare_with_seal(*block, saved[block->id], tick);
       part.words.push_back(block->id - base_id_);
       part.data.push_back(saved[block->id].data);
     }
@@ -130,13 +160,22 @@ class Replay final : public Recorder, public journal::Steps {
     Word writes = 0;
     /// A copy with a hole stands for its block only during this step.
     std::optional<Word> step_of_hole = {};
+    bool bears_seal = false;
   };
 
   void load(const journal::Record& record) {
     journal::Reader in(record.steps.words, "the checkpoint in " + journal_.path().string());
+    if (const Word version = in.word(); version != kStepsVersion) {
+      throw Error(ErrorCode::format, "the checkpoint in " + journal_.path().string() +
+                                         " has steps of version " + std::to_string(version) +
+                                         " and this build knows version " +
+                                         std::to_string(kStepsVersion) +
+                                         "; finish that job with the build that began it");
+    }
     skipped_steps_ = record.step;
     saved_trail_ = in.word();
     log_ = in.list();
+    log_sum_ = sum_of(log_);
     for (const Word step : in.list()) failed_steps_.insert(step);
     for (Word count = in.word(); count != 0; --count) {
       const Word step = in.word();
@@ -162,7 +201,12 @@ class Replay final : public Recorder, public journal::Steps {
     }
     if (blocks_made_.contains(step)) home_.vault.skip_ids(blocks_made_[step]);
     end_step();
-    if (journal_.step() == skipped_steps_) require_same(trail_ == saved_trail_);
+    if (journal_.step() == skipped_steps_) {
+      require_same(trail_ == saved_trail_);
+      for (const auto& [id, block] : home_.vault.blocks()) {
+        if (saved_.contains(id)) saved_[id].bears_seal = block->seal.limbs != 0;
+      }
+    }
     if (failed) throw Error(ErrorCode::wrong_result, "a step failed in an earlier run");
   }
 
@@ -230,6 +274,13 @@ class Replay final : public Recorder, public journal::Steps {
             hole != nullptr ? std::optional(journal_.step()) : std::nullopt};
   }
 
+  /// Ends the job rather than let a spoilt number into a checkpoint, where it would fail every run.
+  void compare_with_seal(const Block& block, Saved& saved, const journal::Tick& tick) {
+    if (saved.bears_seal || block.seal.limbs == 0) return;
+    if (!bears(*journal_.open(saved.data), block.seal, tick)) refuse_to_save("a number");
+    saved.bears_seal = true;
+  }
+
   Home& home_;
   journal::Journal& journal_;
   /// Blocks up to this one were made before the job.
@@ -237,6 +288,7 @@ class Replay final : public Recorder, public journal::Steps {
 
   /// All the steps' answers, end to end.
   std::vector<Word> log_;
+  Word log_sum_ = 0;
   /// Steps that threw, which the job took up again, and the blocks that steps made for themselves.
   std::set<Word> failed_steps_;
   std::map<Word, Word> blocks_made_;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "kernels/cpu/cpu_limb_kernels.hpp"
+#include "src/integer/seals.hpp"
 #include "src/product/check.hpp"
 
 namespace teralimb::integer {
@@ -148,7 +149,7 @@ Word significant_bits(Workbench& bench, const Slice& x) {
 }
 
 Word residue(Workbench& bench, const Slice& x) {
-  return bench.ask([&] {
+  const Word found = bench.ask([&] {
     product::Residue total;
     scan(bench, x, [&](const Desk& desk, const kernels::Limbs& chunk, Word from) {
       Word piece = 0;
@@ -157,10 +158,12 @@ Word residue(Workbench& bench, const Slice& x) {
     });
     return total.value();
   });
+  seal(x, found, false);
+  return found;
 }
 
 Word decimal_residue(Workbench& bench, const Slice& words, Word modulus) {
-  return bench.ask([&] {
+  const Word found = bench.ask([&] {
     Word total = 0;
     scan(bench, words, [&](const Desk& desk, const kernels::Limbs& chunk, Word) {
       const Word weight = kernels::pow_mod(kernels::kWordBase, chunk.limbs, modulus);
@@ -170,6 +173,8 @@ Word decimal_residue(Workbench& bench, const Slice& words, Word modulus) {
     });
     return total;
   });
+  if (modulus == kernels::kCheckPrime) seal(words, found, true);
+  return found;
 }
 
 }  // namespace teralimb::integer

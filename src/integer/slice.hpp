@@ -13,6 +13,14 @@ inline constexpr Word kLimbBytes = sizeof(Word);
 
 class Vault;
 
+/// The residue that a part of a block had when it was checked. It has no limbs until then.
+struct Seal {
+  Word first = 0;
+  Word limbs = 0;
+  Word residue = 0;
+  bool is_decimal = false;
+};
+
 /// Limbs that the `Vault` moves as one. It has no place until it is first written.
 struct Block {
   const Vault* vault = nullptr;
@@ -21,6 +29,7 @@ struct Block {
   Word limbs = 0;
   /// The steps that have written to it, since it was last dropped.
   Word writes = 0;
+  Seal seal;
   Heap::Piece piece;
   /// A file that holds the same limbs, and is zero past its end. It is never written.
   std::shared_ptr<storage::Store> file;

@@ -96,6 +96,7 @@ const std::map<Word, Block*>& Vault::blocks() {
 }
 
 void Vault::release(Block* block) noexcept {
+  if (runtime_.is_inherited()) return;
   {
     const std::lock_guard lock(dead_mutex_);
     dead_.emplace_back(block);
@@ -198,6 +199,7 @@ void Vault::touch(Block& block) {
 
 void Vault::soil(Block& block) {
   block.file.reset();
+  block.seal = {};
   ++block.writes;
 }
 

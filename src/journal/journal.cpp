@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <initializer_list>
 #include <system_error>
 #include <utility>
 
@@ -15,6 +16,32 @@ namespace fs = std::filesystem;
 
 /// About what a record takes beside its parts' words.
 constexpr Word kRecordBytes = 1024;
+
+/// The most that one takes with a product's part, which has two limbs for each of 2^16 rows.
+constexpr Word kMostRecordBytes = (1 << 20) + (64 << 10);
+
+/// A product's limbs may lie in a .tlimb file, whose header takes a page and a word.
+Word limb_file_bytes(Word bytes) {
+  return storage::scratch_bytes_for(bytes) + 2 * storage::kPageBytes;
+}
+
+/// What records and their data take on disk, but for residues, which count as scratch.
+Word kept_bytes(std::initializer_list<const Record*> records) {
+  std::set<Word> seen;
+  Word bytes = 0;
+  for (const Record* record : records) {
+    if (record == nullptr || (record->steps.empty() && record->product.empty())) continue;
+    bytes += storage::round_up_to_pages(encode(*record).size() * sizeof(Word));
+    for (const Data& data : record->steps.data) {
+      if (seen.insert(data.id).second) bytes += storage::scratch_bytes_for(data.bytes);
+    }
+    for (const Data& data : record->product.data) {
+      const bool is_limbs = data.file_bytes == std::vector<Word>{0};
+      if (is_limbs && seen.insert(data.id).second) bytes += limb_file_bytes(data.bytes);
+    }
+  }
+  return bytes;
+}
 
 unsigned slot_of(const Record& record) { return record.sequence % Folder::kSlots; }
 
@@ -57,6 +84,10 @@ std::unique_ptr<storage::Store> join(const std::vector<fs::path>& paths, Word by
 
 }  // namespace
 
+Word planned_bytes(Word bytes) {
+  return 2 * limb_file_bytes(std::min(bytes, Word{1} << 61)) + 4 * kMostRecordBytes;
+}
+
 Word checksum_of(const storage::Store& store) {
   return read_through(store, store.bytes(), [](Word, auto) {});
 }
@@ -72,6 +103,12 @@ Journal::Journal(const fs::path& folder, std::string identity, const Pace& pace,
       newest_{std::move(identity)} {
   load();
   sweep();
+  newest_bytes_ = kept_bytes({&newest_});
+  peak_bytes_ = kept_bytes({&newest_, older_ ? &*older_ : nullptr});
+  if (storage::is_in_ram(path())) {
+    this->warn("the checkpoint folder " + path().string() +
+               " lies in RAM: it takes RAM beside --memory, and is lost if the power fails");
+  }
 }
 
 Journal::~Journal() {
@@ -182,6 +219,7 @@ void Journal::remove_records() {
   folder_.remove_record(slot_of(newest_));
   older_.reset();
   newest_ = {std::move(newest_.identity)};
+  newest_bytes_ = 0;
   sweep();
 }
 
@@ -206,7 +244,15 @@ Spending Journal::spending() const {
 
 std::optional<Word> Journal::checkpoint_bytes(Word product_bytes) const {
   const std::optional<Word> bytes = steps_ ? steps_->unsaved_bytes(product_store_) : 0;
-  return bytes ? std::optional(kRecordBytes + product_bytes + *bytes) : std::nullopt;
+  if (!bytes || (allowed_bytes_ != 0 && newest_bytes_ + growth_bytes(*bytes) > allowed_bytes_))
+    return std::nullopt;
+  return kRecordBytes + product_bytes + *bytes + (steps_ ? steps_->record_bytes() : 0);
+}
+
+Word Journal::growth_bytes(Word unsaved_bytes) const {
+  // A checkpoint within a product may force another, which adds only its record.
+  return unsaved_bytes + 2 * (kMostRecordBytes + (steps_ ? steps_->record_bytes() : 0)) +
+         (product_store_ != nullptr ? limb_file_bytes(product_store_->bytes()) : 0);
 }
 
 bool Journal::is_due(Word bytes) const {
@@ -224,6 +270,11 @@ bool Journal::is_quick(Word bytes) const {
 void Journal::checkpoint(const Tick& tick, const std::function<Part()>& product) {
   const Spending before = spending();
   has_failed_ = true;
+  if (older_ && allowed_bytes_ != 0) {
+    const Word unsaved_bytes = steps_ ? steps_->unsaved_bytes(product_store_).value_or(0) : 0;
+    if (kept_bytes({&newest_, &*older_}) + growth_bytes(unsaved_bytes) > allowed_bytes_)
+      remove_older();
+  }
   Record record{newest_.identity, 0, step_};
   if (steps_) record.steps = steps_->save(product_store_, tick);
   if (product) {
@@ -237,7 +288,9 @@ void Journal::checkpoint(const Tick& tick, const std::function<Part()>& product)
 
 void Journal::commit(Record record) {
   record.sequence = newest_.sequence + 1;
+  peak_bytes_ = std::max(peak_bytes_, kept_bytes({&record, &newest_, older_ ? &*older_ : nullptr}));
   folder_.write_record(slot_of(record), encode(record));
+  newest_bytes_ = kept_bytes({&record});
   const bool had_one = newest_.sequence != 0;
   older_ = std::exchange(newest_, std::move(record));
   if (!had_one) older_.reset();
@@ -247,11 +300,13 @@ void Journal::commit(Record record) {
 void Journal::forget_product() {
   if (!newest_.product.empty() && newest_.steps.empty()) return remove_records();
   if (!newest_.product.empty()) commit({newest_.identity, 0, newest_.step, newest_.steps});
-  if (older_ && !older_->product.empty()) {
-    folder_.remove_record(slot_of(*older_));
-    older_.reset();
-    sweep();
-  }
+  if (older_ && !older_->product.empty()) remove_older();
+}
+
+void Journal::remove_older() {
+  folder_.remove_record(1 - slot_of(newest_));
+  older_.reset();
+  sweep();
 }
 
 void Journal::forget_finished_product() {
@@ -285,7 +340,7 @@ void Journal::sweep() noexcept try {
 }
 
 std::unique_ptr<storage::Store> Journal::create(Data& data, storage::Scratch& scratch) {
-  scratch.require(data.bytes);
+  scratch.require(storage::scratch_bytes_for(data.bytes));
   auto store =
       scratch.create_named(data.bytes, [&](const fs::path& in) { return add_file(data, in); });
   const auto files = storage::stripe_files(data.bytes, scratch.folders().size());

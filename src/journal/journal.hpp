@@ -27,9 +27,11 @@ class Steps {
   Steps& operator=(const Steps&) = delete;
   virtual ~Steps() = default;
 
-  /// What `save` would write. None if the job could not go on from here. `unfinished` is the store
-  /// of the product in hand, or null: it is being written, and is left out.
+  /// What `save` would add in data files. None if the job could not go on from here. `unfinished`
+  /// is the store of the product in hand, or null: it is being written, and is left out.
   [[nodiscard]] virtual std::optional<Word> unsaved_bytes(const storage::Store* unfinished) = 0;
+  /// What their part takes in a record.
+  [[nodiscard]] virtual Word record_bytes() const { return 0; }
   virtual Part save(const storage::Store* unfinished, const Tick& tick) = 0;
 };
 
@@ -55,6 +57,11 @@ class Journal {
 
   /// Removes every file of the job.
   void finish();
+
+  /// Holds the files, scratch aside, to `bytes`: the older checkpoint makes way for a new one, and
+  /// one that still would not fit is never due. 0 is no limit.
+  void allow(Word bytes) { allowed_bytes_ = bytes; }
+  [[nodiscard]] Word peak_bytes() const { return peak_bytes_; }
 
   // Where the job is.
 
@@ -113,6 +120,9 @@ class Journal {
   void verify(const Data& data);
   void commit(Record record);
   void remove_records();
+  void remove_older();
+  /// The most that the next checkpoint adds to the files.
+  [[nodiscard]] Word growth_bytes(Word unsaved_bytes) const;
   [[nodiscard]] Spending spending() const;
   [[nodiscard]] std::optional<Word> checkpoint_bytes(Word product_bytes) const;
 
@@ -132,6 +142,9 @@ class Journal {
   bool has_failed_ = false;
   Word next_id_ = 1;
   std::set<Word> pinned_;
+  Word allowed_bytes_ = 0;
+  Word newest_bytes_ = 0;
+  Word peak_bytes_ = 0;
 
   Word step_ = 0;
   Word products_begun_ = 0;
@@ -141,6 +154,9 @@ class Journal {
 
 /// The most that a copy to or from a checkpoint holds at once.
 inline constexpr Word kPieceBytes = 256 << 10;
+
+/// What to allow for checkpoints that each hold up to `bytes` of numbers: the newest, and the next.
+Word planned_bytes(Word bytes);
 
 /// Of all of a store.
 Word checksum_of(const storage::Store& store);

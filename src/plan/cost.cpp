@@ -7,6 +7,7 @@
 #include "kernels/cuda/cuda_kernels.hpp"
 #include "src/plan/layout.hpp"
 #include "src/plan/length.hpp"
+#include "storage/checksums.hpp"
 
 namespace teralimb::plan {
 namespace {
@@ -123,7 +124,11 @@ void price_two_pass(Plan& plan, const Machine& machine, Ledger& ledger) {
   const TwoPass& shape = plan.two_pass;
   plan.arena_bytes =
       std::max({split_layout(plan).bytes, rows_layout(plan).bytes, merge_layout(plan).bytes});
-  (shape.tier == Tier::file ? plan.usage.scratch : plan.usage.memory) += residue_store_bytes(plan);
+  if (shape.tier == Tier::file) {
+    plan.usage.scratch += storage::scratch_bytes_for(residue_store_bytes(plan));
+  } else {
+    plan.usage.memory += residue_store_bytes(plan);
+  }
   plan.usage.memory += nest_store_bytes(plan) + settle_store_bytes(plan);
 
   const Word limb_run = shape.batch_columns / 8 * plan.matrix.bits;

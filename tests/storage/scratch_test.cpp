@@ -126,15 +126,15 @@ TEST_F(ScratchSpace, ItsFilesHaveNoNames) {
 }
 
 TEST_F(ScratchSpace, FoldersOnOneDiskShareItsSpace) {
-  calls.free_bytes = 31 * kGiB + checksum_table_bytes(31 * kGiB);
+  calls.free_bytes = 31 * kGiB;
   Scratch scratch({a.path(), b.path()}, traffic);
   EXPECT_EQ(scratch.free_bytes(), 31 * kGiB);
   EXPECT_NO_THROW(scratch.require(31 * kGiB));
-  const std::string message =
-      "scratch " + a.path().string() +
-      " has 31 GiB free and this product needs 52 GiB; add another --scratch";
+  const std::string message = "scratch " + a.path().string() +
+                              " has 31 GiB free and this job needs 52 GiB; add another --scratch";
   EXPECT_THAT([&] { scratch.require(52 * kGiB); }, fails_with(ErrorCode::space, message));
-  EXPECT_THAT([&] { (void)scratch.create(52 * kGiB); }, fails_with(ErrorCode::space, message));
+  EXPECT_THAT([&] { (void)scratch.create(52 * kGiB); },
+              fails_with(ErrorCode::space, "needs 52 GiB more"));
 }
 
 TEST_F(ScratchSpace, AFailedReservationKeepsNothing) {
