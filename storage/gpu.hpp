@@ -23,6 +23,10 @@ struct GpuList {
 /// The visible GPUs; work runs on the first. Found once, without starting a context.
 const GpuList& find_gpus();
 
+/// Makes another GPU the first, counting round and round, unless one has been used already. No
+/// other thread may be using the list.
+void prefer_gpu(std::uint64_t index);
+
 /// Makes the first GPU current for a scope, on a thread whose owner may have chosen another.
 class OnFirstGpu {
  public:

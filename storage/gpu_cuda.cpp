@@ -1,5 +1,7 @@
 #include <cuda_runtime_api.h>
 
+#include <algorithm>
+#include <atomic>
 #include <limits>
 #include <mutex>
 #include <string>
@@ -145,26 +147,43 @@ GpuList list_gpus() {
   return list;
 }
 
+/// It is never destroyed, since static destructors may still compute.
+GpuList& gpu_list() {
+  static auto* const list = new GpuList(list_gpus());
+  return *list;
+}
+
+/// CUDA's number for the first of the list.
+std::atomic<int> first_device = 0;
+std::atomic<bool> is_choice_made = false;
+
 }  // namespace
+
+void prefer_gpu(std::uint64_t index) {
+  if (find_gpus().gpus.empty() || is_choice_made.exchange(true)) return;
+  std::vector<Gpu>& gpus = gpu_list().gpus;
+  first_device = static_cast<int>(index % gpus.size());
+  std::rotate(gpus.begin(), gpus.begin() + first_device, gpus.end());
+}
 
 OnFirstGpu::OnFirstGpu() {
   require_gpu();
   check(cudaGetDevice(&previous_), "find the current GPU");
-  if (previous_ != 0) check(cudaSetDevice(0), "select the GPU");
+  is_choice_made = true;
+  if (previous_ != first_device) check(cudaSetDevice(first_device), "select the GPU");
 }
 
 void OnFirstGpu::restore() const noexcept {
-  if (previous_ != 0) succeeded(cudaSetDevice(previous_));
+  // Every thread starts on device 0, and going back to it would start a context there.
+  if (previous_ != first_device && previous_ != 0) succeeded(cudaSetDevice(previous_));
 }
 
 const GpuList& find_gpus() {
-  // Neither is destroyed, since static destructors may still compute.
   if (cuda_started.is_inherited()) {
     static const auto* const none = new GpuList{{}, "this process was forked after CUDA started"};
     return *none;
   }
-  static const auto* const list = new GpuList(list_gpus());
-  return *list;
+  return gpu_list();
 }
 
 std::uint64_t free_gpu_bytes() {
@@ -179,7 +198,7 @@ bool is_gpu_address(const void* address) {
   if (address == nullptr || find_gpus().gpus.empty()) return false;
   cudaPointerAttributes attributes{};
   return succeeded(cudaPointerGetAttributes(&attributes, address)) &&
-         attributes.type == cudaMemoryTypeDevice && attributes.device == 0;
+         attributes.type == cudaMemoryTypeDevice && attributes.device == first_device;
 }
 
 void* thread_stream() { return own_stream(); }

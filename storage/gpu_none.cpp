@@ -13,6 +13,8 @@ namespace {
 
 }  // namespace
 
+void prefer_gpu(std::uint64_t /*index*/) {}
+
 const GpuList& find_gpus() {
   static const GpuList list{{}, "teralimb was built without CUDA"};
   return list;

@@ -15,6 +15,8 @@ struct Usage {
   std::uint64_t bytes_written = 0;
   /// What checkpoints keep on disk, beside `scratch`.
   std::uint64_t checkpoint = 0;
+  /// From rank to rank, in a job over MPI.
+  std::uint64_t bytes_sent = 0;
 
   bool operator==(const Usage&) const = default;
 };

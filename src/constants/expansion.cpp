@@ -1,12 +1,13 @@
+#include "src/constants/expansion.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "src/constants/formulas.hpp"
 #include "src/constants/places.hpp"
+#include "src/constants/series_crew.hpp"
 #include "src/engine/resumable_job.hpp"
 #include "src/formats/digit_output.hpp"
-#include "src/integer/estimates.hpp"
-#include "teralimb/constants.hpp"
 
 namespace teralimb {
 namespace constants {
@@ -19,23 +20,6 @@ constexpr double kNumbers = 8.4;
 constexpr double kDecimalProducts = 6;
 constexpr double kWriteProducts = 1;
 
-integer::Effort effort_of(const Expansion& expansion) {
-  if (expansion.radix != 10 && expansion.radix != 16) {
-    throw Error(ErrorCode::invalid_argument, "a constant's radix is 10 or 16");
-  }
-  if (expansion.places > kMaxPlaces) {
-    throw Error(ErrorCode::invalid_argument, "a constant has at most 1e16 places");
-  }
-  if (expansion.verify && expansion.constant != Constant::pi) {
-    throw Error(ErrorCode::invalid_argument, "only pi can be verified by a second formula");
-  }
-  const Word bits = Places::bits_for(expansion.places, expansion.radix);
-  return {bits / 64,
-          products_for(expansion.constant, bits) + (expansion.radix == 10 ? kDecimalProducts : 0) +
-              (expansion.verify ? kVerifyProducts : 0) + kWriteProducts,
-          kNumbers};
-}
-
 std::vector<std::string> checks_of(const Expansion& expansion) {
   std::vector<std::string> checks = checked_parts(expansion.constant);
   if (expansion.radix == 10) checks.emplace_back("the conversion");
@@ -44,11 +28,13 @@ std::vector<std::string> checks_of(const Expansion& expansion) {
   return checks;
 }
 
-std::string identity_of(const Expansion& expansion) {
+std::string identity_of(const Expansion& expansion, engine::Runtime& runtime) {
+  const SeriesCrew* const crew = SeriesCrew::of(runtime);
   constexpr std::array kNames = {"pi ", "e ", "sqrt2 "};
   return kNames.at(static_cast<std::size_t>(expansion.constant)) +
          std::to_string(expansion.places) + (expansion.radix == 16 ? " --hex" : "") +
-         (expansion.verify ? " --verify" : "");
+         (expansion.verify ? " --verify" : "") +
+         (crew != nullptr ? " on " + std::to_string(crew->ranks()) + " ranks" : "");
 }
 
 class StringOutput final : public formats::DigitOutput {
@@ -108,6 +94,24 @@ ExpansionReport expand(Engine& engine, const Expansion& expansion, const Report&
 }
 
 }  // namespace
+
+integer::Effort effort_of(const Expansion& expansion) {
+  if (expansion.radix != 10 && expansion.radix != 16) {
+    throw Error(ErrorCode::invalid_argument, "a constant's radix is 10 or 16");
+  }
+  if (expansion.places > kMaxPlaces) {
+    throw Error(ErrorCode::invalid_argument, "a constant has at most 1e16 places");
+  }
+  if (expansion.verify && expansion.constant != Constant::pi) {
+    throw Error(ErrorCode::invalid_argument, "only pi can be verified by a second formula");
+  }
+  const Word bits = Places::bits_for(expansion.places, expansion.radix);
+  return {bits / 64,
+          products_for(expansion.constant, bits) + (expansion.radix == 10 ? kDecimalProducts : 0) +
+              (expansion.verify ? kVerifyProducts : 0) + kWriteProducts,
+          kNumbers};
+}
+
 }  // namespace constants
 
 ExpansionReport write_constant(Engine& engine, const NumberFile& file, const Expansion& expansion,
@@ -124,7 +128,7 @@ ExpansionReport write_constant(Engine& engine, const NumberFile& file, const Exp
   };
   if (action == Action::plan) return {plan(), "", 0, {}};
 
-  engine::ResumableJob resumable(runtime, constants::identity_of(expansion));
+  engine::ResumableJob resumable(runtime, constants::identity_of(expansion, runtime));
   const auto output =
       formats::create_digit_output(runtime, file, expansion.radix, expansion.places);
   ExpansionReport result = constants::expand(engine, expansion, plan(), *output);
@@ -137,7 +141,7 @@ std::string constant_digits(Engine& engine, const Expansion& expansion) {
   engine::Runtime& runtime = engine::Runtime::of(engine);
   const integer::Effort effort = constants::effort_of(expansion);
   const auto turn = runtime.take_turn();
-  engine::ResumableJob resumable(runtime, constants::identity_of(expansion));
+  engine::ResumableJob resumable(runtime, constants::identity_of(expansion, runtime));
   const Report plan = integer::estimate(runtime, effort);
   std::string digits;
   constants::StringOutput output(digits, expansion.places);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "src/constants/series_crew.hpp"
 #include "src/integer/exchange.hpp"
 
 // Binary splitting goes depth first until a subtree fits the processor's memory.
@@ -48,6 +49,12 @@ Node merge(Node left, Node right, bool with_p) {
   return node;
 }
 
+Node merge_all(std::span<Node> nodes, bool with_p) {
+  if (nodes.size() == 1) return std::exchange(nodes.front(), {});
+  Node left = merge_all(nodes.first(nodes.size() / 2), true);
+  return merge(std::move(left), merge_all(nodes.subspan(nodes.size() / 2), with_p), with_p);
+}
+
 /// Divides all three by the power of two that leaves Q so many bits.
 Node rounded(Node node, Word bits) {
   const Word q_bits = node.q.bits() + node.q_shift;
@@ -84,10 +91,10 @@ class Splitter {
   /// The later terms are scaled down by the earlier ones, so they need fewer bits.
   Node to_precision(const Terms& terms, Word bits, unsigned cuts) {
     if (cuts == 0 || Sizes(terms).q_limbs(terms.count) <= bits / 64 + kFewLimbs) {
-      return rounded(exact(terms, false), bits);
+      return rounded(shared(terms, false), bits);
     }
     const Word count = left_half(terms);
-    Node left = exact(part_of(terms, terms.first, count), true);
+    Node left = shared(part_of(terms, terms.first, count), true);
     const Word q_bits = left.q.bits() + left.q_shift;
     const Word gained = q_bits - std::min(q_bits, left.p.bits() + 1);
     left = rounded(std::move(left), bits);
@@ -98,6 +105,22 @@ class Splitter {
   }
 
  private:
+  /// `exact`, with any crew's help.
+  Node shared(const Terms& terms, bool with_p) {
+    integer::Workbench& bench = calculation_.bench();
+    SeriesCrew* const crew = SeriesCrew::of(bench.runtime());
+    if (crew == nullptr || Sizes(terms).t_limbs(terms.count) < kFewLimbs * crew->ranks()) {
+      return exact(terms, with_p);
+    }
+    bench.step([&] { crew->begin(terms); });
+    std::vector<Node> nodes = {exact(share_of(terms, 0, crew->ranks()), true)};
+    for (Word rank = 1; rank < crew->ranks(); ++rank) {
+      nodes.push_back(crew->collect(bench, terms, rank));
+      bench.tick(series_work(share_of(terms, rank, crew->ranks())));
+    }
+    return merge_all(nodes, with_p);
+  }
+
   /// Even, so that at most one subtree has an odd number of terms.
   static Word left_half(const Terms& terms) {
     return terms.count < 4 ? terms.count - 1 : terms.count / 4 * 2;
@@ -123,6 +146,14 @@ Node sum_to_precision(const Terms& terms, Word bits) {
   constexpr unsigned kCuts = 3;
   return Splitter(terms).to_precision(terms, bits, kCuts);
 }
+
+Terms share_of(const Terms& terms, Word rank, Word ranks) {
+  const Word each = terms.count / ranks / 2 * 2;
+  return part_of(terms, terms.first + rank * each,
+                 rank + 1 == ranks ? terms.count - rank * each : each);
+}
+
+Node sum_exactly(const Terms& terms) { return Splitter(terms).exact(terms, true); }
 
 double series_work(const Terms& terms) {
   const Sizes sizes(terms);

@@ -132,6 +132,11 @@ class Runtime {
   void compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
                void* stream);
 
+  /// One try at this rank's share of a product, by a plan that the ranks have agreed. `a` is the
+  /// longer operand. It keeps checkpoints if `is_kept`.
+  void compute_share(const plan::Plan& plan, const product::Numbers& numbers,
+                     product::Partners& partners, bool is_kept, const OnProgress& progress);
+
   /// Runs a batch, on `processor` if one is given.
   void run(const product::Batch& batch, void* stream,
            std::optional<plan::Processor> processor = {});
@@ -149,6 +154,10 @@ class Runtime {
                                                          std::uint64_t bytes);
 
   [[nodiscard]] Report last_report() const;
+  [[nodiscard]] Report report_of(const plan::Plan& plan) const;
+
+  /// What callers hold now.
+  [[nodiscard]] Reserved reserved() const;
 
  private:
   /// Six planes and the staging, for each limb of a product in memory.
@@ -161,6 +170,9 @@ class Runtime {
   /// One try at a product, which keeps checkpoints if `is_kept`.
   void attempt(const plan::Job& job, const product::Numbers& numbers, bool is_kept,
                const OnProgress& progress, void* stream);
+  /// The same, once `last_plan_` is set.
+  void follow_plan(const product::Numbers& numbers, product::Partners* partners, bool is_kept,
+                   const OnProgress& progress, void* stream);
   /// The plan of the product in the journal. None, and it is forgotten, if that cannot go on.
   std::optional<plan::Plan> resumed_plan(const plan::Job& job);
   /// The plan of that product, if it is `job` and the job does nothing else.
@@ -168,11 +180,8 @@ class Runtime {
   /// The scratch space that the product in the journal holds.
   [[nodiscard]] std::uint64_t journal_scratch_bytes() const;
 
-  /// What callers hold now.
-  [[nodiscard]] Reserved reserved() const;
   /// What a plan takes beyond its own time, the first time that it runs.
   [[nodiscard]] double cold_seconds(const plan::Plan& plan) const;
-  [[nodiscard]] Report report_of(const plan::Plan& plan) const;
   /// Equips a workshop for `last_plan_`, has `work` use it and takes the measurements.
   void carry_out(const std::function<void(const product::Workshop&)>& work, bool data_on_gpu,
                  const OnProgress& progress, void* stream);
@@ -193,6 +202,9 @@ class Runtime {
   Usage last_usage_;
   Stopwatch stopwatch_;
 };
+
+/// Whether what a product has stored so far may be wrong.
+bool is_fault(const Error& error);
 
 /// Tells `options.warning`, or else standard error.
 void warn(const Options& options, std::string_view message);

@@ -22,13 +22,12 @@ Tier tier_of(const storage::Store& store, std::uint64_t limbs) {
   return store.bytes() / sizeof(std::uint64_t) < limbs ? Tier::file : store.tier();
 }
 
-/// Whether what a product has stored so far may be wrong.
+}  // namespace
+
 bool is_fault(const Error& error) {
   return error.code() == ErrorCode::wrong_result ||
          dynamic_cast<const storage::Damage*>(&error) != nullptr;
 }
-
-}  // namespace
 
 void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgress& progress,
                       void* stream) {
@@ -76,7 +75,23 @@ void Runtime::attempt(const plan::Job& job, const product::Numbers& numbers, boo
                       const OnProgress& progress, void* stream) {
   const std::optional<plan::Plan> resumed = is_kept ? resumed_plan(job) : std::nullopt;
   last_plan_ = resumed ? *resumed : selector_.select(job, reserved());
-  const auto plainly = [&](const product::Workshop& shop) {
+  follow_plan(numbers, nullptr, is_kept, progress, stream);
+}
+
+void Runtime::compute_share(const plan::Plan& plan, const product::Numbers& numbers,
+                            product::Partners& partners, bool is_kept, const OnProgress& progress) {
+  stopwatch_.start("prepare");
+  last_usage_ = {};
+  last_plan_ = plan;
+  if (numbers.product->tier() == Tier::gpu) storage::finish_stream(storage::thread_stream());
+  follow_plan(numbers, &partners, is_kept, progress, nullptr);
+  stopwatch_.stop();
+}
+
+void Runtime::follow_plan(const product::Numbers& numbers, product::Partners* partners,
+                          bool is_kept, const OnProgress& progress, void* stream) {
+  const auto plainly = [&](product::Workshop shop) {
+    shop.partners = partners;
     product::multiply(last_plan_, shop, numbers);
   };
   const auto with_checkpoints = [&](const product::Workshop& plain) {

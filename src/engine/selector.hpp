@@ -45,6 +45,12 @@ class Selector {
   /// For work of many steps that would take the CPU so long. Once it is the GPU, it stays so.
   plan::Processor processor_for(double cpu_seconds);
 
+  /// What is left of a processor that has been chosen.
+  [[nodiscard]] plan::Machine machine(plan::Processor processor, const Reserved& reserved) const;
+  /// Throws, naming the budget that `planner` needs more of.
+  [[noreturn]] void refuse(const plan::Planner& planner, const plan::Machine& on,
+                           const Reserved& reserved, const char* remedy) const;
+
   /// Its `cpu` never changes.
   [[nodiscard]] const plan::Profile& profile() const { return profile_; }
 
@@ -58,12 +64,9 @@ class Selector {
     std::optional<plan::Plan> plan;
   };
 
-  [[nodiscard]] plan::Machine machine(plan::Processor processor, const Reserved& reserved) const;
   Choice compare(const plan::Planner& planner, bool on_gpu, const Reserved& reserved);
   plan::Plan choose(const plan::Job& job, const Reserved& reserved);
   bool start_gpu(bool required);
-  [[noreturn]] void refuse(const plan::Planner& planner, const plan::Machine& on,
-                           const Reserved& reserved, const char* remedy) const;
 
   const Options& options_;
   plan::Profile profile_;

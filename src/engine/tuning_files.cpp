@@ -21,6 +21,7 @@ using Json = nlohmann::ordered_json;
 using plan::CpuProfile;
 using plan::DiskLink;
 using plan::GpuProfile;
+using plan::NetworkProfile;
 
 constexpr const char* kFormat = "teralimb tuning";
 constexpr int kVersion = 1;
@@ -71,6 +72,19 @@ void fields(DiskLink& disk, const Field& field) {
   field("release_rate", disk.release_rate, 1e3, 1e18);
 }
 
+template <class Field>
+void fields(NetworkProfile& network, const Field& field) {
+  field("winners", network.winners, 0, 32);
+  field("rates", network.rates, 0, 1e15);
+}
+
+/// The bounds are on its length.
+void read(const Json& json, const char* name, std::string& value, double /*least*/, double most) {
+  if (!json.is_string() || static_cast<double>(json.get<std::string>().size()) > most)
+    throw std::runtime_error(std::string(name) + " is missing or too long");
+  value = json.get<std::string>();
+}
+
 template <class Number>
 void read(const Json& json, const char* name, Number& value, double least, double most) {
   const bool right_type = std::is_integral_v<Number> ? json.is_number_unsigned() : json.is_number();
@@ -80,8 +94,8 @@ void read(const Json& json, const char* name, Number& value, double least, doubl
   value = json.get<Number>();
 }
 
-template <std::size_t Size>
-void read(const Json& json, const char* name, std::array<double, Size>& values, double least,
+template <class Value, std::size_t Size>
+void read(const Json& json, const char* name, std::array<Value, Size>& values, double least,
           double most) {
   const bool whole = json.is_array() && json.size() == Size;
   for (std::size_t i = 0; i < Size; ++i)
@@ -118,6 +132,10 @@ Hardware hardware(const Options& options, const DiskLink& /*tag*/) {
     name += statvfs(folder.c_str(), &status) == 0 ? std::to_string(status.f_fsid) : "unknown";
   }
   return {"disk", name};
+}
+
+Hardware hardware(const Options& /*options*/, const NetworkProfile& network) {
+  return {"network", network.layout};
 }
 
 /// Named by the FNV-1a hash of the hardware's name, which every build computes alike.
@@ -158,10 +176,9 @@ std::filesystem::path default_tuning_folder() {
 }
 
 template <class Profile>
-std::optional<Profile> load_tuning(const Options& options) {
+std::optional<Profile> load_tuning(const Options& options, Profile profile) {
   std::error_code failure;
   if (!std::filesystem::exists(options.tuning_folder, failure)) return std::nullopt;
-  Profile profile;
   const Hardware which = hardware(options, profile);
   const std::filesystem::path path = path_of(options, which);
   if (!std::filesystem::exists(path, failure)) return std::nullopt;
@@ -172,8 +189,9 @@ std::optional<Profile> load_tuning(const Options& options) {
     });
     return profile;
   } catch (const std::exception& reason) {
-    const std::string warning = "ignoring the tuning file " + path.string() + ": " + reason.what() +
-                                "; run `teralimb tune` again";
+    const std::string warning =
+        "ignoring the tuning file " + path.string() + ": " + reason.what() + "; run `teralimb" +
+        (which.kind == std::string("network") ? "-mpi" : "") + " tune` again";
     warn(options, warning);
     return std::nullopt;
   }
@@ -195,11 +213,13 @@ std::filesystem::path save_tuning(const Options& options, const Profile& profile
   return path;
 }
 
-template std::optional<CpuProfile> load_tuning(const Options&);
-template std::optional<GpuProfile> load_tuning(const Options&);
-template std::optional<DiskLink> load_tuning(const Options&);
+template std::optional<CpuProfile> load_tuning(const Options&, CpuProfile);
+template std::optional<GpuProfile> load_tuning(const Options&, GpuProfile);
+template std::optional<DiskLink> load_tuning(const Options&, DiskLink);
+template std::optional<NetworkProfile> load_tuning(const Options&, NetworkProfile);
 template std::filesystem::path save_tuning(const Options&, const CpuProfile&);
 template std::filesystem::path save_tuning(const Options&, const GpuProfile&);
 template std::filesystem::path save_tuning(const Options&, const DiskLink&);
+template std::filesystem::path save_tuning(const Options&, const NetworkProfile&);
 
 }  // namespace teralimb::engine

@@ -13,11 +13,11 @@ namespace teralimb::engine {
 /// `teralimb` in the XDG cache folder, or empty if the user has none.
 std::filesystem::path default_tuning_folder();
 
-/// For `plan::CpuProfile`, `plan::GpuProfile` and `plan::DiskLink`, the last being that of the
-/// options' scratch folders. Gives nothing if there is no file or, with a warning, if the file is
-/// damaged or is for other hardware.
+/// For `plan::CpuProfile`, `plan::GpuProfile`, the `plan::DiskLink` of the options' scratch
+/// folders, and the `plan::NetworkProfile` of the layout in `profile`. Gives nothing if there is no
+/// file or, with a warning, if the file is damaged or is for other hardware.
 template <class Profile>
-std::optional<Profile> load_tuning(const Options& options);
+std::optional<Profile> load_tuning(const Options& options, Profile profile = {});
 
 /// Returns the file, which appears whole or not at all.
 template <class Profile>

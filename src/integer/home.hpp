@@ -12,6 +12,8 @@
 
 namespace teralimb::integer {
 
+class Crew;
+
 /// Where a job stands, for the progress callback.
 struct Meter {
   std::string_view phase = "compute";
@@ -57,6 +59,8 @@ struct Home final : engine::Tenant {
 
   /// Set by a job that keeps checkpoints.
   Recorder* recorder = nullptr;
+  /// Set on the rank that holds the numbers of a job that several share.
+  Crew* crew = nullptr;
   bool in_step = false;
   Meter meter;
   /// Of RAM and scratch, before the latest planned product, which starts the peaks afresh.

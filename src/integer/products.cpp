@@ -4,6 +4,7 @@
 #include <bit>
 #include <limits>
 
+#include "src/integer/crew.hpp"
 #include "src/integer/scans.hpp"
 
 namespace teralimb::integer {
@@ -31,6 +32,11 @@ unsigned log_to_hold(Word limbs) {
   return std::max(static_cast<unsigned>(std::bit_width(limbs - 1)), kLeastWrapLog);
 }
 
+/// Within a step, since the answer depends on the ranks of this run.
+bool is_for_crew(const Workbench& bench, const Slice& a, const Slice& b) {
+  return bench.home().crew != nullptr && bench.home().crew->wants(a.limbs, b.limbs);
+}
+
 bool multiply_resident(Workbench& bench, const Slice& out, const Slice& a, const Slice& b,
                        const Factor& factor, const Extras& extras) {
   const auto [shorter, longer] = std::minmax(a.limbs, b.limbs);
@@ -40,6 +46,7 @@ bool multiply_resident(Workbench& bench, const Slice& out, const Slice& a, const
                                   desk.seats.limbs(extras.addend));
     });
   }
+  if (out.items == 1 && is_for_crew(bench, a, b)) return false;
   if (bench.tier() == Tier::ram && out.items == 1 && longer / kLopsided >= shorter) return false;
 
   const Word whole = longer + shorter;
@@ -108,7 +115,18 @@ bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const 
   Pinned a_store(a);
   Pinned b_store(b);
   Pinned out_store(out);
+  const engine::Number a_number{&a_store, a.limbs};
+  const engine::Number b_number{a == b ? &a_store : &b_store, b.limbs};
+  Usage& peaks = bench.home().peaks;
+  peaks.memory = std::max(peaks.memory, runtime.ram().peak_bytes());
+  peaks.scratch = std::max(peaks.scratch, runtime.scratch().budget().peak_bytes());
   const Word allowance = bench.home().scratch_allowance_bytes;
+  const Word spare_bytes = allowance - std::min(allowance, runtime.scratch().budget().used_bytes());
+  if (is_for_crew(bench, a, b) &&
+      bench.home().crew->multiply(out_store, a_number, b_number, spare_bytes)) {
+    Vault::soil(*out.block);
+    return true;
+  }
   if (allowance != std::numeric_limits<Word>::max()) {
     engine::Sketch sketch{a.limbs,        b.limbs,        a == b,
                           a_store.tier(), b_store.tier(), out_store.tier()};
@@ -116,15 +134,11 @@ bool multiply_by_plan(Workbench& bench, const Slice& out, const Slice& a, const 
     const Word wanted = runtime.plan(sketch).planned.scratch;
     // Past a point, smaller products would save too little.
     const bool matters = wanted > allowance / 16;
-    if (matters && runtime.scratch().budget().used_bytes() + wanted > allowance) return false;
+    if (matters && wanted > spare_bytes) return false;
   }
-  Usage& peaks = bench.home().peaks;
-  peaks.memory = std::max(peaks.memory, runtime.ram().peak_bytes());
-  peaks.scratch = std::max(peaks.scratch, runtime.scratch().budget().peak_bytes());
   Vault::soil(*out.block);
   runtime.compute(
-      out_store, {&a_store, a.limbs}, {a == b ? &a_store : &b_store, b.limbs},
-      [&](const Progress&) { bench.tick(); }, nullptr);
+      out_store, a_number, b_number, [&](const Progress&) { bench.tick(); }, nullptr);
   return true;
 }
 
@@ -185,9 +199,11 @@ bool wrapped_residual(Workbench& bench, const Shape& shape, const Slice& out, co
   if (b.folded.limbs != length) b.folded = fold(bench, b.value, length);
   const Slice a_folded = a == b.value ? b.folded : fold(bench, a, length);
   const Slice wrapped = bench.allocate(length + kCarryLimbs);
-  if (bench.ask([&] { return convolve(bench, {shape, wrapped, a_folded, b.folded, b}); }) == 0) {
-    return false;
-  }
+  const auto wrap = [&] {
+    return !is_for_crew(bench, a, b.value) &&
+           convolve(bench, {shape, wrapped, a_folded, b.folded, b});
+  };
+  if (bench.ask(wrap) == 0) return false;
   bench.tick(static_cast<double>(length));
 
   const Slice low = bench.allocate(open_limbs(shape, out.limbs));

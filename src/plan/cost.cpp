@@ -35,11 +35,14 @@ class Ledger {
     move(tier, bytes, run_bytes, pinned, machine_.disk.write_rate, usage_.bytes_written);
   }
 
-  /// The disk, the bus and the processor overlap, but for the first batch and the last. A CPU
-  /// also gives up some of its time to the copying.
+  void send(double bytes) { network_seconds_ += bytes / machine_.network_rate; }
+
+  /// The disk, the bus, the network and the processor overlap, but for the first batch and the
+  /// last. A CPU also gives up some of its time to the copying.
   [[nodiscard]] double total(double compute_seconds, double batches) const {
-    const double longest = std::max({disk_seconds_, bus_seconds_, compute_seconds});
-    const double rest = disk_seconds_ + bus_seconds_ + compute_seconds - longest;
+    const double longest =
+        std::max({disk_seconds_, bus_seconds_, network_seconds_, compute_seconds});
+    const double rest = disk_seconds_ + bus_seconds_ + network_seconds_ + compute_seconds - longest;
     const bool moves = disk_seconds_ + bus_seconds_ > 0;
     return longest +
            rest * std::max(machine_.processor == Processor::gpu ? 0.15 : 0.6, 1 / batches) +
@@ -72,6 +75,7 @@ class Ledger {
   Usage& usage_;
   double disk_seconds_ = 0;
   double bus_seconds_ = 0;
+  double network_seconds_ = 0;
 };
 
 /// An operand whose blocks are each loaded `uses` times.
@@ -129,24 +133,43 @@ void price_two_pass(Plan& plan, const Machine& machine, Ledger& ledger) {
   } else {
     plan.usage.memory += residue_store_bytes(plan);
   }
-  plan.usage.memory += nest_store_bytes(plan) + settle_store_bytes(plan);
+  plan.usage.memory +=
+      nest_store_bytes(plan) + settle_store_bytes(plan) + exchange_layout(plan).bytes;
+
+  // This rank's parts of the whole.
+  const Word owned = owned_columns(plan).count;
+  const double of_columns = real(owned) / real(plan.matrix.columns);
+  const double of_rows = real(owned_rows(plan).count) / real(kernels::kPrimes * plan.matrix.rows);
+  const auto own_bytes = [&](Word limbs) {
+    if (!is_shared(plan)) return real(limbs * kLimbBytes);
+    // The last row may be short.
+    return of_columns *
+           real(kernels::round_up(limbs, plan.matrix.columns / 64 * plan.matrix.bits) * kLimbBytes);
+  };
 
   const Word limb_run = shape.batch_columns / 8 * plan.matrix.bits;
-  ledger.read(job.a_tier, real(job.a_limbs * kLimbBytes), limb_run);
-  if (!job.square) ledger.read(job.b_tier, real(job.b_limbs * kLimbBytes), limb_run);
-  ledger.write(job.product_tier, real(product_limbs(job) * kLimbBytes), limb_run);
+  ledger.read(job.a_tier, own_bytes(job.a_limbs), limb_run);
+  if (!job.square) ledger.read(job.b_tier, own_bytes(job.b_limbs), limb_run);
+  ledger.write(job.product_tier, own_bytes(product_limbs(job)), limb_run);
   if (job.product_tier == Tier::file) {
     // A carry into each row's head. Long ripples, which are rare, add to this.
-    const Word head_bytes = plan.matrix.rows * 4 * kLimbBytes;
+    const Word head_bytes = plan.matrix.rows * (is_shared(plan) ? 12 : 4) * kLimbBytes;
     plan.usage.bytes_read += head_bytes;
     plan.usage.bytes_written += head_bytes;
   }
 
   // Every transform crosses each boundary once in each direction.
   const double transforms = real(operands(job) + 1);
-  const double points = real(kernels::kPrimes * coefficients(plan.matrix));
+  const double points = real(owned_rows(plan).count * plan.matrix.columns);
   const double bytes = transforms * points * kernels::kResidueBits / 8;
-  double batches = transforms * real(kernels::ceil_div(plan.matrix.columns, shape.batch_columns));
+  double batches = transforms * real(kernels::ceil_div(widest_columns(plan), shape.batch_columns));
+  // The rank with the most columns sets the pace of the sweeps over them.
+  const double pace = (of_rows + real(widest_columns(plan)) / real(plan.matrix.columns)) / 2;
+  if (is_shared(plan)) {
+    ledger.send(pace * transforms *
+                real(kernels::kPrimes * packed_bytes(coefficients(plan.matrix))) *
+                (1 - 1 / real(plan.share.ranks)));
+  }
   Tier tier = shape.tier;
   Word outer_run = packed_bytes(shape.batch_columns);
   const auto cross = [&](Word inner_run) {
@@ -168,7 +191,7 @@ void price_two_pass(Plan& plan, const Machine& machine, Ledger& ledger) {
   batches += points / real(row_batch);
 
   // Packing and unpacking add about a third for each boundary.
-  const double work = transforms * (1 + real(shape.nests.size() + 1) / 3);
+  const double work = pace * transforms * (1 + real(shape.nests.size() + 1) / 3);
   plan.seconds = ledger.total(transform_seconds(plan.matrix, work, machine, plan.threads) +
                                   batches * machine.speed.fixed_seconds,
                               batches / 3);

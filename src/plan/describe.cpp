@@ -40,6 +40,11 @@ void describe_two_pass(std::ostream& out, const Plan& plan) {
   const TwoPass& shape = plan.two_pass;
   out << "batches of " << shape.batch_columns << " columns, with the residues in "
       << (shape.tier == Tier::file ? "scratch files" : "RAM") << '\n';
+  if (is_shared(plan)) {
+    out << "each of " << plan.share.ranks << " ranks owns up to " << widest_columns(plan)
+        << " columns and " << owned_rows(plan.matrix, {0, plan.share.ranks}).count
+        << " of the three primes' rows\n";
+  }
   for (const Nest& nest : shape.nests) {
     out << "a row does not fit, so it is a matrix of " << (Word{1} << nest.levels)
         << " rows in batches of " << nest.batch_columns << " columns"

@@ -103,7 +103,7 @@ Word innermost_length(const Plan& plan) {
 ResidueLayout residue_layout(const Plan& plan) {
   const TwoPass& shape = plan.two_pass;
   const Word row_bytes = packed_bytes(plan.matrix.columns);
-  const Word rows = kPrimes * plan.matrix.rows;
+  const Word rows = std::max<Word>(owned_rows(plan).count, 1);
   ResidueLayout layout;
   if (shape.restartable) {
     if (!shape.nests.empty() && !shape.nests_in_ram && !plan.job.square) {
@@ -111,11 +111,25 @@ ResidueLayout residue_layout(const Plan& plan) {
       layout.products = storage::round_up_to_pages(row_bytes);
     }
     // Once there is a checkpoint, another is forced each time that the lead is used up.
-    layout.lead_rows = kernels::ceil_div(rows, kLeadsInSweep);
+    layout.lead_rows = std::max<Word>(kernels::ceil_div(rows, kLeadsInSweep), 2);
     const Word margin_rows = kernels::ceil_div(storage::kPageBytes, row_bytes);
     layout.operands = layout.products + (layout.lead_rows + margin_rows) * row_bytes;
   }
   layout.bytes = layout.operands + operands(plan.job) * rows * row_bytes;
+  return layout;
+}
+
+ExchangeLayout exchange_layout(const Plan& plan) {
+  ExchangeLayout layout;
+  if (!is_shared(plan)) return layout;
+  const Word run_words = packed_words(plan.two_pass.batch_columns);
+  Carver carver;
+  carver.take_pair(
+      layout.rows,
+      owned_rows(plan).count * column_owners(plan.matrix, plan.share.ranks) * run_words, true);
+  if (plan.processor == Processor::gpu)
+    layout.columns = carver.take(kPrimes * plan.matrix.rows * run_words);
+  layout.bytes = carver.bytes();
   return layout;
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "src/plan/plan.hpp"
+#include "src/plan/shares.hpp"
 
 // Where a plan's buffers lie in its arena. The planner sizes the arena with these functions and
 // the schedule carves it with them, so the two cannot disagree.
@@ -58,7 +58,7 @@ constexpr Word packed_bytes(Word residues) {
   return kernels::packed_words(residues) * sizeof(Word);
 }
 
-/// Where the rows lie in a two-pass plan's store of residues: those of all three primes in turn.
+/// Where the rows lie in a two-pass plan's store of residues: the ones that this rank owns.
 ///
 /// The rows' products replace the first operand's. In a restartable plan they start some rows
 /// earlier, so each lands on a row that was used up a while before.
@@ -76,6 +76,18 @@ struct ResidueLayout {
 inline constexpr unsigned kLeadsInSweep = 8;
 
 ResidueLayout residue_layout(const Plan& plan);
+
+/// The RAM that a shared product's batches of columns are exchanged through. It has no bytes for a
+/// product on one rank.
+struct ExchangeLayout {
+  /// This rank's rows of every rank's batch.
+  Word rows[2] = {};
+  /// A copy of this rank's batch, if the arena is on a GPU.
+  std::optional<Word> columns;
+  Word bytes = 0;
+};
+
+ExchangeLayout exchange_layout(const Plan& plan);
 
 /// The stores of a two-pass plan: all the residues, the copy of one row for its nests, and the RAM
 /// in which the carries between rows are settled.

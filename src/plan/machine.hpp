@@ -69,6 +69,8 @@ struct Machine {
   RamLink ram;
   GpuLink gpu;
   DiskLink disk;
+  /// Of one rank's sending, while all of them send. The default suits 25 Gbit/s.
+  double network_rate = 2.5e9;
 
   bool operator==(const Machine&) const = default;
 };

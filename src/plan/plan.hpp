@@ -70,6 +70,17 @@ struct TwoPass {
   bool operator==(const TwoPass&) const = default;
 };
 
+/// Which of the ranks that share a two-pass product this is.
+struct Share {
+  Word rank = 0;
+  Word ranks = 1;
+
+  bool operator==(const Share&) const = default;
+};
+
+/// Keeps what the host holds for each row small.
+inline constexpr unsigned kMaxLogRows = 16;
+
 struct Plan {
   /// Empty for a batch.
   Job job;
@@ -79,6 +90,7 @@ struct Plan {
   kernels::Matrix matrix;
   Blocks blocks;
   TwoPass two_pass;
+  Share share;
   unsigned threads = 1;
   /// For each of the two directions, if anything moves.
   storage::Mover::Settings movers;

@@ -74,10 +74,37 @@ std::optional<Plan> choose(const Job& job, const Machine& machine, Strategy stra
   return best.plan();
 }
 
+std::optional<Plan> choose_share(const Job& job, const Machine& machine, Strategy strategy,
+                                 const kernels::Matrix& matrix, const Share& share,
+                                 Word batch_columns) {
+  Plan plan = outline(job, machine, Strategy::two_pass, matrix);
+  plan.share = share;
+  plan.two_pass.batch_columns = batch_columns;
+  Best best(machine);
+  for (const Tier tier : {Tier::ram, Tier::file}) {
+    if (tier == Tier::ram ? strategy == Strategy::two_pass && machine.scratch
+                          : strategy == Strategy::memory || !machine.scratch) {
+      continue;
+    }
+    plan.two_pass.tier = tier;
+    best.offer(best_nests(plan, machine));
+  }
+  return best.plan();
+}
+
+std::optional<Plan> choose_among_equals(const Job& job, const Machine& machine, Strategy strategy,
+                                        Word ranks) {
+  Best best(machine);
+  for (const kernels::Matrix& matrix : shared_matrices(job, ranks))
+    best.offer(choose_share(job, machine, strategy, matrix, {0, ranks}));
+  return best.plan();
+}
+
 std::optional<Plan> resume(const Plan& begun, const Job& job, const Machine& machine) {
   std::optional<Plan> plan = outline(job, machine, begun.strategy, begun.matrix);
   plan->blocks = {begun.blocks.a_limbs, begun.blocks.b_limbs, 0, 0, begun.blocks.prime_by_prime};
   plan->two_pass = begun.two_pass;
+  plan->share = begun.share;
   price(*plan, machine);
   if (begun.strategy != Strategy::two_pass) {
     add_cache(*plan, machine);

@@ -14,6 +14,17 @@ inline constexpr Word kMaxLimbs = Word{1} << 52;
 /// The fastest plan of that strategy within the machine's budgets, if there is one.
 std::optional<Plan> choose(const Job& job, const Machine& machine, Strategy strategy);
 
+/// One rank's plan for a product that several share. Its residues are in RAM if they fit and the
+/// strategy allows. All the ranks then need the same `batch_columns`: if that is 0, it takes as
+/// many as suit it.
+std::optional<Plan> choose_share(const Job& job, const Machine& machine, Strategy strategy,
+                                 const kernels::Matrix& matrix, const Share& share,
+                                 Word batch_columns = 0);
+
+/// The same for rank 0 and the best matrix, if every rank has such a machine.
+std::optional<Plan> choose_among_equals(const Job& job, const Machine& machine, Strategy strategy,
+                                        Word ranks);
+
 /// The plan that goes on with `begun`'s stored state, for the same numbers in any tiers. It keeps
 /// the matrix and the blocks, and gives up cache or narrows batches if it has to.
 std::optional<Plan> resume(const Plan& begun, const Job& job, const Machine& machine);

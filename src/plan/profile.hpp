@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "kernels/cuda/cuda_kernels.hpp"
 #include "src/plan/machine.hpp"
@@ -53,6 +54,19 @@ struct GpuProfile {
     profile.speed.outer_levels = 5;
     return profile;
   }
+};
+
+/// What was measured of the exchange between ranks, for blocks of 2^12, 2^14, ... 2^24 bytes.
+struct NetworkProfile {
+  static constexpr std::size_t kSizes = 7;
+  static constexpr Word block_bytes(std::size_t index) { return Word{1} << (12 + 2 * index); }
+
+  /// How the ranks lie on nodes and switches, which is the hardware that it was measured on.
+  std::string layout;
+  /// Empty where nothing was measured.
+  std::array<std::string, kSizes> winners = {};
+  /// As `Machine::network_rate`.
+  std::array<double, kSizes> rates = {};
 };
 
 struct Profile {

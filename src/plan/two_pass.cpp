@@ -16,8 +16,6 @@ using kernels::kColumnUnit;
 constexpr Word kMinGpuColumns = 1024;
 /// Runs of about 16 KB.
 constexpr Word kDecentColumns = 2048;
-/// Keeps what the host holds for each row small.
-constexpr unsigned kMaxLogRows = 16;
 /// Past these a batch gains nothing, and the first and last ones, which overlap with no other,
 /// grow.
 constexpr Word kAmpleColumns = Word{1} << 18;
@@ -38,16 +36,21 @@ Word largest(Word low, Word high, Word unit, const Fits& fits) {
 /// Sizes the batches of a plan whose matrix and nest levels are set.
 class Batches {
  public:
-  Batches(Plan& plan, Word room_bytes)
+  Batches(Plan& plan, const Machine& machine)
       : plan_(plan),
-        room_bytes_(room_bytes),
+        machine_(machine),
+        room_bytes_(arena_room(plan, machine)),
         min_columns_(plan.processor == Processor::gpu ? kMinGpuColumns : kColumnUnit) {}
 
-  bool size() {
+  /// `agreed_columns` is for a shared plan, or 0.
+  bool size(Word agreed_columns) {
     TwoPass& shape = plan_.two_pass;
     // The workspace grows with the outer batch, and the inner sweeps have to fit beside it.
-    if (!widen(shape.batch_columns, plan_.matrix.columns,
-               [&] { return std::max(split_layout(plan_).bytes, rows_layout(plan_).bytes); })) {
+    const auto outer_fits = [&] {
+      return std::max(split_layout(plan_).bytes, rows_layout(plan_).bytes) <= room_bytes_;
+    };
+    if (!(is_shared(plan_) ? widen_shared(agreed_columns)
+                           : widen(shape.batch_columns, plan_.matrix.columns, outer_fits))) {
       return false;
     }
     Word rows = plan_.matrix.rows;
@@ -55,13 +58,16 @@ class Batches {
     for (Nest& nest : shape.nests) {
       rows = Word{1} << nest.levels;
       columns >>= nest.levels;
-      if (!widen(nest.batch_columns, columns, [&] { return nest_layout(plan_, nest).bytes; })) {
+      if (!widen(nest.batch_columns, columns,
+                 [&] { return nest_layout(plan_, nest).bytes <= room_bytes_; })) {
         return false;
       }
     }
     // Two batches are in flight, and they have to stay within a restartable plan's lead.
     const Word least_batches = shape.restartable && shape.nests.empty() ? 16 : 4;
-    const Word most = std::clamp<Word>(kAmpleRowPoints / columns, 1, ceil_div(rows, least_batches));
+    Word most = std::clamp<Word>(kAmpleRowPoints / columns, 1, ceil_div(rows, least_batches));
+    if (is_shared(plan_) && shape.nests.empty())
+      most = std::clamp<Word>(owned_rows(plan_).count / 16, 1, most);
     shape.batch_rows = largest(1, most, 1, [&](Word count) {
       shape.batch_rows = count;
       return rows_layout(plan_).bytes <= room_bytes_;
@@ -70,13 +76,29 @@ class Batches {
   }
 
  private:
-  template <class Bytes>
-  bool widen(Word& batch_columns, Word columns, const Bytes& bytes) const {
+  /// The buffers of the exchange grow with the batch too, outside the arena.
+  bool widen_shared(Word agreed_columns) {
+    const auto all_fits = [&] {
+      price(plan_, machine_);
+      return fits(plan_, machine_);
+    };
+    // Twice the batches that one rank takes, since the exchange lengthens the pipeline.
+    const Word columns = std::max(widest_columns(plan_) / 2, min_columns_);
+    plan_.two_pass.batch_columns = agreed_columns;
+    if (agreed_columns == 0 && !widen(plan_.two_pass.batch_columns, columns, all_fits))
+      return false;
+    if (!all_fits()) return false;
+    room_bytes_ = arena_room(plan_, machine_);
+    return true;
+  }
+
+  template <class Fits>
+  bool widen(Word& batch_columns, Word columns, const Fits& is_within) const {
     if (columns < min_columns_) return false;
     const Word most = std::clamp(columns / 4, min_columns_, kAmpleColumns);
     batch_columns = largest(min_columns_, most, kColumnUnit, [&](Word count) {
       batch_columns = count;
-      return bytes() <= room_bytes_;
+      return is_within();
     });
     // Runs of limbs and of packed residues are then whole pages, and go by direct I/O.
     const Word page_columns = plan_.matrix.bits % 2 == 0 ? 16384 : 32768;
@@ -85,6 +107,7 @@ class Batches {
   }
 
   Plan& plan_;
+  const Machine& machine_;
   Word room_bytes_;
   Word min_columns_;
 };
@@ -97,17 +120,70 @@ std::optional<Plan> nested(Plan plan, const Machine& machine, unsigned levels, u
     levels -= shape.nests.back().levels;
   }
   shape.batch_rows = 1;
-  shape.batch_columns = kColumnUnit;
+  const Word agreed_columns = std::exchange(shape.batch_columns, kColumnUnit);
   // The RAM for settling carries follows the batch, so the room is found twice.
   for (int round = 0; round < 2; ++round) {
     price(plan, machine);
     shape.batch_rows = 1;
-    if (!Batches(plan, arena_room(plan, machine)).size()) return std::nullopt;
+    if (!Batches(plan, machine).size(agreed_columns)) return std::nullopt;
     price(plan, machine);
     if (fits(plan, machine)) break;
   }
   return plan;
 }
+
+Word least_row_length(const Machine& machine) {
+  return machine.processor == Processor::gpu ? kMinGpuColumns : kernels::kMinRowLength;
+}
+
+/// The best plan whose rows fit memory, and the best whose rows are nested.
+class Shapes {
+ public:
+  explicit Shapes(const Machine& machine) : machine_(machine), flat_(machine), nested_(machine) {}
+
+  void offer(Plan plan) {
+    const Tier tier = plan.two_pass.tier;
+    plan.two_pass.restartable = machine_.restartable && tier == Tier::file;
+    const std::optional<Plan> flat = nested(plan, machine_, 0, 0);
+    flat_.offer(flat);
+    if (flat) return;
+
+    // The fewest levels that let a row fit, and one more, in any number of nests.
+    const auto most_levels =
+        static_cast<unsigned>(std::countr_zero(plan.matrix.columns / least_row_length(machine_)));
+    unsigned found = 0;
+    for (unsigned levels = 1; levels <= most_levels && found < 2; ++levels) {
+      bool any = false;
+      for (unsigned count = 1; count <= std::min(levels, 8U); ++count) {
+        for (const bool in_ram : {false, true}) {
+          if (in_ram && (tier != Tier::file || machine_.processor != Processor::gpu)) continue;
+          plan.two_pass.nests_in_ram = in_ram;
+          const std::optional<Plan> candidate = nested(plan, machine_, levels, count);
+          nested_.offer(candidate);
+          any = any || candidate;
+        }
+      }
+      found += any ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] const std::optional<Plan>& best() const {
+    const std::optional<Plan>& flat = flat_.plan();
+    const std::optional<Plan>& deep = nested_.plan();
+    if (!flat || !deep) return flat ? flat : deep;
+    if (deep->usage.bytes_written <= flat->usage.bytes_written)
+      return deep->seconds < flat->seconds ? deep : flat;
+    // A nest on disk doubles the bytes written, and SSDs wear. It is only for when requests would
+    // be tiny, and then it has to halve the time.
+    const bool tiny = flat->two_pass.batch_columns < kDecentColumns;
+    return tiny && 2 * deep->seconds < flat->seconds ? deep : flat;
+  }
+
+ private:
+  const Machine& machine_;
+  Best flat_;
+  Best nested_;
+};
 
 }  // namespace
 
@@ -118,53 +194,30 @@ std::optional<Plan> resize_batches(Plan plan, const Machine& machine) {
   return nested(std::move(plan), machine, levels, static_cast<unsigned>(nests.size()));
 }
 
+std::optional<Plan> best_nests(const Plan& outlined, const Machine& machine) {
+  Shapes shapes(machine);
+  shapes.offer(outlined);
+  return shapes.best();
+}
+
 std::optional<Plan> best_two_pass(const Job& job, const Machine& machine, Tier tier) {
   const unsigned bits = widest_bits(job.b_limbs);
-  const Word min_columns =
-      machine.processor == Processor::gpu ? kMinGpuColumns : kernels::kMinRowLength;
+  const Word min_columns = least_row_length(machine);
   const std::optional<Length> length =
       length_for(std::max(ceil_div(product_limbs(job) * 64, bits), 9 * min_columns));
   if (!length) return std::nullopt;
   const auto min_log_row = static_cast<unsigned>(std::countr_zero(min_columns));
 
-  Best best_flat(machine);
-  Best best_nested(machine);
+  Shapes shapes(machine);
   for (unsigned log_rows = 4; log_rows <= std::min(kMaxLogRows, length->log - min_log_row);
        ++log_rows) {
     const unsigned log_columns = length->log - log_rows;
     Plan plan = outline(job, machine, Strategy::two_pass,
                         {Word{length->sixteenths} << (log_rows - 4), Word{1} << log_columns, bits});
     plan.two_pass.tier = tier;
-    plan.two_pass.restartable = machine.restartable && tier == Tier::file;
-    const std::optional<Plan> flat = nested(plan, machine, 0, 0);
-    best_flat.offer(flat);
-    if (flat) continue;
-
-    // The fewest levels that let a row fit, and one more, in any number of nests.
-    unsigned found = 0;
-    for (unsigned levels = 1; levels <= log_columns - min_log_row && found < 2; ++levels) {
-      bool any = false;
-      for (unsigned count = 1; count <= std::min(levels, 8U); ++count) {
-        for (const bool in_ram : {false, true}) {
-          if (in_ram && (tier != Tier::file || machine.processor != Processor::gpu)) continue;
-          plan.two_pass.nests_in_ram = in_ram;
-          const std::optional<Plan> candidate = nested(plan, machine, levels, count);
-          best_nested.offer(candidate);
-          any = any || candidate;
-        }
-      }
-      found += any ? 1 : 0;
-    }
+    shapes.offer(std::move(plan));
   }
-  const std::optional<Plan>& flat = best_flat.plan();
-  const std::optional<Plan>& deep = best_nested.plan();
-  if (!flat || !deep) return flat ? flat : deep;
-  if (deep->usage.bytes_written <= flat->usage.bytes_written)
-    return deep->seconds < flat->seconds ? deep : flat;
-  // A nest on disk doubles the bytes written, and SSDs wear. It is only for when requests would be
-  // tiny, and then it has to halve the time.
-  const bool tiny = flat->two_pass.batch_columns < kDecentColumns;
-  return tiny && 2 * deep->seconds < flat->seconds ? deep : flat;
+  return shapes.best();
 }
 
 }  // namespace teralimb::plan

@@ -10,10 +10,10 @@ namespace teralimb::product {
 /// Runs batches through `load(batch, transfer)`, `compute(batch)` and `save(batch, transfer)`, so
 /// that the next is loading and the last is saving while one is computed. Batch i uses the input
 /// and output buffers i % 2, and `compute` returns only when it is done with them.
-template <class Load, class Compute, class Save>
+template <class Transfer = storage::Mover::Transfer, class Load, class Compute, class Save>
 void pipeline(kernels::Word batches, const Load& load, const Compute& compute, const Save& save) {
-  std::array<storage::Mover::Transfer, 2> loads;
-  std::array<storage::Mover::Transfer, 2> saves;
+  std::array<Transfer, 2> loads;
+  std::array<Transfer, 2> saves;
   load(0, loads[0]);
   for (kernels::Word batch = 0; batch < batches; ++batch) {
     if (batch + 1 < batches) load(batch + 1, loads[(batch + 1) % 2]);
@@ -22,7 +22,7 @@ void pipeline(kernels::Word batches, const Load& load, const Compute& compute, c
     compute(batch);
     save(batch, saves[batch % 2]);
   }
-  for (storage::Mover::Transfer& transfer : saves) transfer.wait();
+  for (Transfer& transfer : saves) transfer.wait();
 }
 
 /// The batches that are surely saved when `batch` is computed.

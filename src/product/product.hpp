@@ -14,6 +14,7 @@ namespace teralimb::product {
 using kernels::Word;
 
 class Keeper;
+class Partners;
 
 /// All that a plan is carried out with.
 struct Workshop {
@@ -34,6 +35,8 @@ struct Workshop {
   std::function<void(std::string_view)> warn = {};
   /// Null unless the product is to be restartable.
   Keeper* keeper = nullptr;
+  /// Null unless the plan is one rank's share.
+  Partners* partners = nullptr;
 
   [[nodiscard]] Word* at(Word offset) const {
     return reinterpret_cast<Word*>(arena->address() + offset);

@@ -9,18 +9,9 @@
 
 namespace teralimb::product {
 
-/// A range of columns.
-struct Columns {
-  Word first = 0;
-  Word count = 0;
+using Columns = plan::Range;
 
-  static Columns batch(Word index, Word batch_columns, Word columns) {
-    const Word start = index * batch_columns;
-    return {start, std::min(batch_columns, columns - start)};
-  }
-};
-
-/// Packed residues modulo one prime, row after row.
+/// Packed residues, row after row.
 struct PackedMatrix {
   storage::Store* store = nullptr;
   Word offset = 0;

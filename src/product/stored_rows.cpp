@@ -49,7 +49,7 @@ void StoredRows::transform_columns(const PackedMatrix& from, const PackedMatrix&
                                    const plan::Nest& nest, bool inverse) const {
   const plan::SweepLayout layout = plan::nest_layout(plan_, nest);
   const auto range = [&](Word batch) {
-    return Columns::batch(batch, nest.batch_columns, from.columns);
+    return Columns{0, from.columns}.part(batch * nest.batch_columns, nest.batch_columns);
   };
   pipeline(
       kernels::ceil_div(from.columns, nest.batch_columns),

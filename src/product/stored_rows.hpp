@@ -26,8 +26,10 @@ class StoredRows {
     PackedMatrix work_row = {};
   };
 
-  /// Multiplies the rows from `first_row` on.
-  void convolve(const Matrices& rows, Word first_row) const { convolve(rows, first_row, 0, 0); }
+  /// Multiplies the rows from `first_row` on. Row 0 is block `first_block`.
+  void convolve(const Matrices& rows, Word first_row, Word first_block) const {
+    convolve(rows, first_row, first_block, 0);
+  }
 
  private:
   void convolve(const Matrices& rows, Word first_row, Word first_block, std::size_t depth) const;

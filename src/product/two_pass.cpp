@@ -1,12 +1,13 @@
-#include <gmp.h>
-
 #include <array>
 #include <vector>
 
 #include "src/plan/length.hpp"
 #include "src/product/check.hpp"
 #include "src/product/keeper.hpp"
+#include "src/product/partners.hpp"
 #include "src/product/pipeline.hpp"
+#include "src/product/row_carries.hpp"
+#include "src/product/stored_columns.hpp"
 #include "src/product/stored_rows.hpp"
 #include "src/product/strategies.hpp"
 
@@ -16,9 +17,9 @@ namespace {
 using kernels::kCarryLimbs;
 using kernels::kPrimes;
 using storage::View;
-using Transfer = storage::Mover::Transfer;
 
-/// The three sweeps, batch by batch, over residues that are stored in between.
+/// The three sweeps, batch by batch, over residues that are stored in between. With partners it
+/// sweeps the columns and the rows that this rank owns.
 class TwoPassProduct {
  public:
   TwoPassProduct(const plan::Plan& plan, const Workshop& shop, const Numbers& numbers)
@@ -27,6 +28,7 @@ class TwoPassProduct {
         shop_(shop),
         kernels_(*shop.kernels),
         numbers_(numbers),
+        rows_(owned_rows(plan)),
         layout_(plan::residue_layout(plan)),
         own_residues_(shop.keeper != nullptr ? nullptr
                                              : shop.allocate(plan.two_pass.tier, layout_.bytes)),
@@ -34,7 +36,8 @@ class TwoPassProduct {
         nest_store_(plan.two_pass.nests_in_ram
                         ? shop.allocate(storage::Tier::ram, nest_store_bytes(plan))
                         : nullptr),
-        settle_store_(shop.allocate(storage::Tier::ram, settle_store_bytes(plan))) {}
+        columns_(plan, shop),
+        carries_(plan, shop, *numbers.product, sums_[kProduct]) {}
 
   void run() {
     kernels_.bind({shop_.at(plan::split_layout(plan_).workspace), plan_.threads, shop_.stream});
@@ -43,9 +46,8 @@ class TwoPassProduct {
     if (!plan_.job.square) forward_columns(numbers_.b, plan_.job.b_limbs, 1);
     convolve_rows();
     inverse_columns();
-    settle_carries(sums_[kProduct]);
-    check_product(sums_[0].value(), sums_[plan_.job.square ? 0 : 1].value(),
-                  sums_[kProduct].value());
+    settle_carries();
+    check_product(whole(0), whole(plan_.job.square ? 0 : 1), whole(kProduct));
     advance("release scratch", 0);
   }
 
@@ -60,19 +62,23 @@ class TwoPassProduct {
     for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i] = Residue(start_.residues[i]);
   }
 
-  /// Skips what of a sweep was done before, out of `units` columns or rows that stand for
-  /// `unit_bytes` of progress each. Returns how many that is.
-  Word skip(Word sweep, Word units, Word unit_bytes) {
-    const Word done = sweep == start_.sweep ? start_.done : sweep < start_.sweep ? units : 0;
-    bytes_done_ += done * unit_bytes;
-    return done;
+  /// What of a sweep was done before, out of `units` columns or rows.
+  [[nodiscard]] Word done_before(Word sweep, Word units) const {
+    return sweep == start_.sweep ? start_.done : sweep < start_.sweep ? units : 0;
   }
 
-  /// Starts a sweep over the columns, unless it is done.
+  /// Starts a sweep over the columns, unless it is done. Each rank has checkpoints of its own, so
+  /// the sweep starts where the one that is furthest behind needs it to.
   bool begin_columns(Word sweep) {
-    first_column_ = skip(sweep, matrix_.columns, kColumnBytes * matrix_.rows);
-    return first_column_ != matrix_.columns;
+    first_offset_ = new_offset_ = done_before(sweep, widest_columns(plan_));
+    if (shop_.partners != nullptr)
+      shop_.partners->reduce({&first_offset_, 1}, Partners::Reduction::least);
+    bytes_done_ += first_offset_ * kColumnBytes * matrix_.rows;
+    return first_offset_ != widest_columns(plan_);
   }
+
+  /// Otherwise it is computed again only for the sake of other ranks.
+  [[nodiscard]] bool is_new(Word batch) const { return offset_of(batch) >= new_offset_; }
 
   [[nodiscard]] Position position(Word sweep, Word done) const {
     return {sweep, done, {sums_[0].value(), sums_[1].value(), sums_[kProduct].value()}};
@@ -80,8 +86,12 @@ class TwoPassProduct {
 
   /// Reports the columns that are saved, just before `batch` is computed.
   void keep_columns(Word sweep, Word batch) {
-    if (shop_.keeper == nullptr) return;
-    Position& now = before_batch_[batch % 2] = position(sweep, range(batch).first);
+    if (shop_.keeper == nullptr || sweep < start_.sweep) return;
+    // The product that ranks write together is no part of any one's checkpoint.
+    if (sweep == kInverseSweep && is_shared(plan_) && batch != 0)
+      return shop_.keeper->reached(before_batch_[0]);
+    Position& now = before_batch_[batch % 2] =
+        position(sweep, std::max(offset_of(batch), new_offset_));
     if (sweep == kInverseSweep && now.done != 0) {
       now.run_limbs = now.done / 64 * matrix_.bits;
       now.row_limbs = matrix_.columns / 64 * matrix_.bits;
@@ -102,11 +112,11 @@ class TwoPassProduct {
   void forward_columns(storage::Store* number, Word limbs, Word operand) {
     if (!begin_columns(operand)) return;
     const plan::SweepLayout layout = plan::split_layout(plan_);
-    pipeline(
+    pipeline<Flight>(
         batches(),
-        [&](Word batch, Transfer& transfer) {
+        [&](Word batch, Flight& flight) {
           limbs_in(limbs, batch).for_each_view(number, [&](const View& view, Word before) {
-            gather(shop_, view, layout.in[batch % 2] + before * sizeof(Word), transfer);
+            gather(shop_, view, layout.in[batch % 2] + before * sizeof(Word), flight.copies);
           });
         },
         [&](Word batch) {
@@ -116,34 +126,40 @@ class TwoPassProduct {
           Word* planes = shop_.at(layout.planes);
           keep_columns(operand, batch);
           advance("forward columns", kColumnBytes * points);
+          if (points == 0) return;
           kernels_.split_columns({in, limbs_in(limbs, batch).limbs()}, matrix, {planes, points});
           for (unsigned prime = 0; prime < kPrimes; ++prime) {
             kernels_.pack(planes + prime * points, points, prime,
                           shop_.at(layout.out[batch % 2] + prime * plan::packed_bytes(points)));
           }
-          gather_residue(sums_[operand], in, limbs_in(limbs, batch));
+          Residue counted_before;
+          gather_residue(is_new(batch) ? sums_[operand] : counted_before, in,
+                         limbs_in(limbs, batch));
         },
-        [&](Word batch, Transfer& transfer) {
-          const Word bytes = plan::packed_bytes(coefficients(matrix_of(batch)));
-          for (unsigned prime = 0; prime < kPrimes; ++prime) {
-            scatter(shop_, layout.out[batch % 2] + prime * bytes,
-                    stored(operand, prime).view(range(batch)), transfer);
-          }
+        [&](Word batch, Flight& flight) {
+          PackedMatrix rows = stored(operand);
+          if (!is_new(batch)) rows.store = nullptr;
+          columns_.put({offset_of(batch), layout.out[batch % 2], batch % 2}, rows, flight);
         });
   }
 
   void convolve_rows() {
-    const Word done = skip(kRowSweep, kPrimes * matrix_.rows, row_bytes() * matrix_.columns);
+    const Word done = done_before(kRowSweep, rows_.count);
+    bytes_done_ += done * row_bytes() * matrix_.columns;
     PackedMatrix work_row;
     if (layout_.work_row) work_row = {residues_, *layout_.work_row, 1, matrix_.columns};
-    for (auto prime = static_cast<unsigned>(done / matrix_.rows); prime < kPrimes; ++prime) {
-      const Word before = prime * matrix_.rows;
+    for (Word before = 0, count = 0; before < rows_.count; before += count) {
+      const auto prime = static_cast<unsigned>((rows_.first + before) / matrix_.rows);
+      const Word block = (rows_.first + before) % matrix_.rows;
+      count = std::min(matrix_.rows - block, rows_.count - before);
+      if (done >= before + count) continue;
       const StoredRows rows(
           plan_, shop_, nest_store_.get(), prime,
           [&](Word points) { advance("convolve rows", row_bytes() * points); },
           [&](Word saved, Word end) { keep_rows(before + saved, before + end); });
-      rows.convolve({stored(0, prime), stored(1, prime), products(prime), work_row},
-                    done - std::min(done, before));
+      rows.convolve({stored(0).part(before, count), stored(1).part(before, count),
+                     products().part(before, count), work_row},
+                    done - std::min(done, before), block);
     }
   }
 
@@ -152,16 +168,13 @@ class TwoPassProduct {
     begin_columns(kInverseSweep);
     const plan::SweepLayout layout = plan::merge_layout(plan_);
     const Word limbs = product_limbs(plan_.job);
-    if (first_column_ != 0)
+    if (first_offset_ != 0)
       shop_.arena->write(layout.carries[0], std::as_bytes(std::span(start_.carries)));
-    pipeline(
+    Word merged = 0;
+    pipeline<Flight>(
         batches(),
-        [&](Word batch, Transfer& transfer) {
-          const Word bytes = plan::packed_bytes(coefficients(matrix_of(batch)));
-          for (unsigned prime = 0; prime < kPrimes; ++prime) {
-            gather(shop_, products(prime).view(range(batch)), layout.in[batch % 2] + prime * bytes,
-                   transfer);
-          }
+        [&](Word batch, Flight& flight) {
+          columns_.get({offset_of(batch), layout.in[batch % 2], batch % 2}, products(), flight);
         },
         [&](Word batch) {
           const kernels::Matrix matrix = matrix_of(batch);
@@ -169,6 +182,7 @@ class TwoPassProduct {
           Word* planes = shop_.at(layout.planes);
           keep_columns(kInverseSweep, batch);
           advance("inverse columns", kColumnBytes * points);
+          if (points == 0) return;
           for (unsigned prime = 0; prime < kPrimes; ++prime) {
             kernels_.unpack(shop_.at(layout.in[batch % 2] + prime * plan::packed_bytes(points)),
                             points, prime, planes + prime * points);
@@ -178,49 +192,33 @@ class TwoPassProduct {
           merge.segment_coefficients = matrix.columns;
           merge.out = shop_.at(layout.out[batch % 2]);
           merge.limbs = merge.stride = limbs_in(limbs, batch).run_limbs;
-          merge.carries_in =
-              range(batch).first == 0 ? nullptr : shop_.at(layout.carries[batch % 2]);
-          merge.carries_out = shop_.at(layout.carries[(batch + 1) % 2]);
+          merge.carries_in = offset_of(batch) == 0 ? nullptr : shop_.at(layout.carries[batch % 2]);
+          merge.carries_out = shop_.at(layout.carries[++merged % 2]);
           kernels_.merge_columns({planes, points}, matrix, merge);
           gather_residue(sums_[kProduct], merge.out, limbs_in(limbs, batch));
         },
-        [&](Word batch, Transfer& transfer) {
+        [&](Word batch, Flight& flight) {
           limbs_in(limbs, batch)
               .for_each_view(numbers_.product, [&](const View& view, Word before) {
-                scatter(shop_, layout.out[batch % 2] + before * sizeof(Word), view, transfer);
+                scatter(shop_, layout.out[batch % 2] + before * sizeof(Word), view, flight.copies);
               });
         });
-    shop_.saves->copy({shop_.arena, layout.carries[batches() % 2], carries_bytes()},
-                      {settle_store_.get(), 0, carries_bytes()});
+    const View last = carries_.view();
+    shop_.saves->copy({shop_.arena, layout.carries[merged % 2], last.run_bytes}, last);
   }
 
-  /// Adds each row's carry to the head of the next, reading on only while it ripples.
-  void settle_carries(Residue& residue) {
+  void settle_carries() {
     advance("settle carries", 0);
-    const Word limbs = product_limbs(plan_.job);
-    const Word row_limbs = matrix_.columns / 64 * matrix_.bits;
-    auto* carries = reinterpret_cast<Word*>(settle_store_->address());
-    Word* piece = carries + matrix_.rows * kCarryLimbs;
-    const Word most_limbs = (settle_store_->bytes() - carries_bytes()) / sizeof(Word);
-    for (Word row = 0; row + 1 < matrix_.rows; ++row) {
-      std::array<Word, kCarryLimbs> carry = {carries[row * kCarryLimbs],
-                                             carries[row * kCarryLimbs + 1]};
-      Word count = 4;
-      for (Word at = (row + 1) * row_limbs; at < limbs && (carry[0] | carry[1]) != 0;) {
-        count = std::min(count, limbs - at);
-        const auto size = static_cast<mp_size_t>(count);
-        const View stored_piece{numbers_.product, at * sizeof(Word), count * sizeof(Word)};
-        const View held_piece{settle_store_.get(), carries_bytes(), count * sizeof(Word)};
-        shop_.loads->copy(stored_piece, held_piece);
-        residue.subtract(mpn_mod_1(piece, size, kernels::kCheckPrime), at);
-        carry = {mpn_add(piece, piece, size, carry.data(), std::min<mp_size_t>(size, kCarryLimbs)),
-                 0};
-        residue.add(mpn_mod_1(piece, size, kernels::kCheckPrime), at);
-        shop_.saves->copy(held_piece, stored_piece);
-        at += count;
-        count = std::min(count * 8, most_limbs);
-      }
-    }
+    carries_.settle();
+  }
+
+  /// One of `sums_`, over all the ranks.
+  [[nodiscard]] Word whole(Word number) const {
+    const Word own = sums_[number].value();
+    if (shop_.partners == nullptr) return own;
+    std::array<Word, 2> halves = {own & kernels::low_mask(32), own >> 32};
+    shop_.partners->reduce(halves, Partners::Reduction::sum);
+    return static_cast<Word>(((kernels::Wide{halves[1]} << 32) + halves[0]) % kernels::kCheckPrime);
   }
 
   /// This also waits for the kernels.
@@ -245,19 +243,23 @@ class TwoPassProduct {
   }
 
   void advance(std::string_view phase, Word bytes) {
-    const Word total = (operands(plan_.job) + 1) * kColumnBytes + kPrimes * row_bytes();
-    shop_.progress(phase, static_cast<double>(bytes_done_) /
-                              static_cast<double>(total * coefficients(matrix_)));
+    const Word total =
+        (operands(plan_.job) + 1) * kColumnBytes * matrix_.rows * widest_columns(plan_) +
+        row_bytes() * rows_.count * matrix_.columns;
+    shop_.progress(phase, static_cast<double>(bytes_done_) / static_cast<double>(total));
     bytes_done_ += bytes;
   }
 
+  /// Every rank goes through as many, so its last ones may be empty.
   [[nodiscard]] Word batches() const {
-    return kernels::ceil_div(matrix_.columns - first_column_, plan_.two_pass.batch_columns);
+    return kernels::ceil_div(widest_columns(plan_) - first_offset_, plan_.two_pass.batch_columns);
+  }
+  /// Within this rank's columns.
+  [[nodiscard]] Word offset_of(Word batch) const {
+    return first_offset_ + batch * plan_.two_pass.batch_columns;
   }
   [[nodiscard]] Columns range(Word batch) const {
-    const Columns of_rest =
-        Columns::batch(batch, plan_.two_pass.batch_columns, matrix_.columns - first_column_);
-    return {first_column_ + of_rest.first, of_rest.count};
+    return owned_columns(plan_).part(offset_of(batch), plan_.two_pass.batch_columns);
   }
   [[nodiscard]] kernels::Matrix matrix_of(Word batch) const {
     return {matrix_.rows, range(batch).count, matrix_.bits};
@@ -265,33 +267,34 @@ class TwoPassProduct {
   [[nodiscard]] LimbBatch limbs_in(Word limbs, Word batch) const {
     return {limbs, matrix_, range(batch)};
   }
-  [[nodiscard]] PackedMatrix stored(Word operand, unsigned prime) const {
+  [[nodiscard]] PackedMatrix stored(Word operand) const {
     const PackedMatrix all{residues_, layout_.operands, 0, matrix_.columns};
-    return all.part((operand * kPrimes + prime) * matrix_.rows, matrix_.rows);
+    return all.part(operand * rows_.count, rows_.count);
   }
-  [[nodiscard]] PackedMatrix products(unsigned prime) const {
-    const PackedMatrix all{residues_, layout_.products, 0, matrix_.columns};
-    return all.part(prime * matrix_.rows, matrix_.rows);
+  [[nodiscard]] PackedMatrix products() const {
+    return {residues_, layout_.products, rows_.count, matrix_.columns};
   }
-  [[nodiscard]] Word carries_bytes() const { return matrix_.rows * kCarryLimbs * sizeof(Word); }
 
   const plan::Plan& plan_;
   const kernels::Matrix& matrix_;
   const Workshop& shop_;
   kernels::Kernels& kernels_;
   Numbers numbers_;
+  /// For the check: the operands and the product, as far as this rank has read or written them.
+  std::array<Residue, 3> sums_;
+  plan::Range rows_;
   plan::ResidueLayout layout_;
   std::unique_ptr<storage::Store> own_residues_;
   storage::Store* residues_;
   std::unique_ptr<storage::Store> nest_store_;
-  std::unique_ptr<storage::Store> settle_store_;
+  StoredColumns columns_;
+  RowCarries carries_;
   std::vector<Word> run_residues_;
-  /// For the check: the operands and the product, as far as they have been read or written.
-  std::array<Residue, 3> sums_;
   Position start_;
   std::array<Position, 2> before_batch_;
-  /// Where the batches of the sweep in hand start.
-  Word first_column_ = 0;
+  /// Where the batches of the sweep in hand start, and where the new ones do.
+  Word first_offset_ = 0;
+  Word new_offset_ = 0;
   Word bytes_done_ = 0;
 };
 

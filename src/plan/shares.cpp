@@ -1,0 +1,84 @@
+#include "src/plan/shares.hpp"
+
+#include <bit>
+#include <numeric>
+
+#include "src/plan/layout.hpp"
+#include "src/plan/length.hpp"
+
+namespace teralimb::plan {
+namespace {
+
+using kernels::ceil_div;
+using kernels::kPrimes;
+
+/// With so many rows for each, no rank has over a sixteenth more than the mean.
+constexpr Word kEvenRows = 16;
+constexpr unsigned kLeastLogColumns = 10;
+
+Range deal(Word count, const Share& share) {
+  const Word each = count / share.ranks;
+  const Word extra = count % share.ranks;
+  return {share.rank * each + std::min(share.rank, extra), each + (share.rank < extra ? 1 : 0)};
+}
+
+/// The fewest columns whose limbs are whole pages.
+Word page_columns(const kernels::Matrix& matrix) {
+  constexpr Word kPageBits = 8 * storage::kPageBytes;
+  return std::min(kPageBits / std::gcd(kPageBits, Word{matrix.bits}), matrix.columns);
+}
+
+}  // namespace
+
+Range owned_rows(const kernels::Matrix& matrix, const Share& share) {
+  return deal(kPrimes * matrix.rows, share);
+}
+
+Range owned_columns(const kernels::Matrix& matrix, const Share& share) {
+  const Word unit = page_columns(matrix);
+  const Range units = deal(matrix.columns / unit, share);
+  return {units.first * unit, units.count * unit};
+}
+
+Word column_owners(const kernels::Matrix& matrix, Word ranks) {
+  return std::min(ranks, matrix.columns / page_columns(matrix));
+}
+
+std::vector<kernels::Matrix> shared_matrices(const Job& job, Word ranks) {
+  const auto points_of = [&](unsigned bits) {
+    return std::max(ceil_div(product_limbs(job) * 64, bits), Word{9} << kLeastLogColumns);
+  };
+  unsigned bits = widest_bits(job.b_limbs);
+  const std::optional<Length> length = length_for(points_of(bits));
+  if (!length) return {};
+  // A rounder width that needs no longer a transform lets the columns be dealt out more finely.
+  while (bits != 64 && (bits & (bits - 1)) >= kernels::kMinBits &&
+         points_of(bits & (bits - 1)) <= length->points()) {
+    bits &= bits - 1;
+  }
+
+  std::vector<kernels::Matrix> matrices;
+  const unsigned most_log_rows = std::min(kMaxLogRows, length->log - kLeastLogColumns);
+  for (unsigned log_rows = 4; log_rows <= most_log_rows; ++log_rows) {
+    const Word rows = Word{length->sixteenths} << (log_rows - 4);
+    if (kPrimes * rows < kEvenRows * ranks && log_rows != most_log_rows) continue;
+    matrices.push_back({rows, Word{1} << (length->log - log_rows), bits});
+  }
+  return matrices;
+}
+
+Word block_bytes(const Plan& plan) {
+  return owned_rows(plan.matrix, {0, plan.share.ranks}).count *
+         packed_bytes(plan.two_pass.batch_columns);
+}
+
+Word exchanged_bytes(const Plan& plan) {
+  Word bytes = 0;
+  for (Share share{0, plan.share.ranks}; share.rank < share.ranks; ++share.rank) {
+    bytes += owned_rows(plan.matrix, share).count *
+             packed_bytes(plan.matrix.columns - owned_columns(plan.matrix, share).count);
+  }
+  return (operands(plan.job) + 1) * bytes;
+}
+
+}  // namespace teralimb::plan
