@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::uint64_t kMostUnstagedBytes = 4 << 20;
 
-const Mover::Settings& checked(const Mover::Settings& settings) {
+Mover::Settings checked(const Mover::Settings& settings) {
   if (settings.threads == 0 || settings.staging_bytes == 0 ||
       settings.staging_bytes % kPageBytes != 0 ||
       settings.staging_bytes > std::numeric_limits<std::uint64_t>::max() / settings.threads) {

@@ -321,6 +321,7 @@ fs::path Journal::add_file(Data& data, const fs::path& beside) {
 
 std::vector<fs::path> Journal::paths(const Data& data) const {
   std::vector<fs::path> all;
+  all.reserve(data.file_bytes.size());
   for (Word index = 0; index < data.file_bytes.size(); ++index)
     all.push_back(folder_.data_path(data.id, index));
   return all;

@@ -194,6 +194,7 @@ TEST(Engine, APrefixOfTheSameLimbsIsNoSquare) {
 TEST(Engine, ThreadsMayShareOne) {
   Engine engine;
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (unsigned seed = 0; seed < 4; ++seed) {
     threads.emplace_back([&engine, seed] {
       std::mt19937_64 random(seed);

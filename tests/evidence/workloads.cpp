@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint64_t kModulus = (std::uint64_t{1} << 55) - 55;
 
 template <class Digits>
-std::uint64_t residue(Digits digit, Digits end, unsigned radix, unsigned zero) {
+std::uint64_t residue(Digits digit, const Digits& end, unsigned radix, unsigned zero) {
   std::uint64_t sum = 0;
   for (; digit != end; ++digit)
     sum = (sum * radix + static_cast<unsigned char>(*digit) - zero) % kModulus;
