@@ -1,8 +1,18 @@
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
-pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
-pkg_check_modules(xxHash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+
+# pkg_check_modules caches its answers. Under a plain name, such as GMP_LIBRARIES, they would
+# answer the searches of a project that includes this one.
+macro(teralimb_find_module name module)
+  pkg_check_modules(teralimb_${name} REQUIRED IMPORTED_TARGET ${module})
+  if(NOT TARGET PkgConfig::${name})
+    add_library(PkgConfig::${name} ALIAS PkgConfig::teralimb_${name})
+  endif()
+endmacro()
+
+teralimb_find_module(GMP gmp)
+teralimb_find_module(Highway libhwy>=1.0)
+teralimb_find_module(xxHash libxxhash>=0.8)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Boost 1.70 REQUIRED CONFIG COMPONENTS iostreams)

@@ -6,7 +6,10 @@ function(teralimb_room name)
                                                      ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(teralimb_${name} PUBLIC teralimb_flags ${room_LIBRARIES})
   target_sources(teralimb PRIVATE $<TARGET_OBJECTS:teralimb_${name}>)
-  target_link_libraries(teralimb PRIVATE ${room_LIBRARIES})
+  # Install.cmake names these for an installed archive.
+  foreach(library IN LISTS room_LIBRARIES)
+    target_link_libraries(teralimb PRIVATE $<BUILD_INTERFACE:${library}>)
+  endforeach()
 endfunction()
 
 # teralimb_test(NAME SOURCES... [LIBRARIES ...]): a GoogleTest program. Tests that need a GPU have

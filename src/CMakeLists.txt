@@ -1,3 +1,10 @@
-foreach(room plan product journal engine integer tune formats constants eval gmp bench cli preload)
+foreach(room plan product journal engine integer tune formats constants eval gmp bench)
   add_subdirectory(${room})
 endforeach()
+
+if(TERALIMB_PROGRAMS)
+  add_subdirectory(cli)
+  add_subdirectory(preload)
+  add_custom_target(teralimb_programs)
+  add_dependencies(teralimb_programs teralimb_cli teralimb_preload)
+endif()

@@ -1,0 +1,31 @@
+# Debian packages, one for each component of Install.cmake. scripts/package makes the release's.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The teralimb authors" CACHE STRING "The packages' maintainer")
+set(CPACK_PACKAGING_INSTALL_PREFIX /usr)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION math)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR})
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME teralimb)
+set(CPACK_DEBIAN_RUNTIME_DESCRIPTION "The program, the preloaded library for GMP, and the manual.")
+
+set(CPACK_DEBIAN_DEV_PACKAGE_NAME teralimb-dev)
+set(CPACK_DEBIAN_DEV_DESCRIPTION "Headers, and files for CMake and pkg-config.")
+set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS "teralimb (= ${PROJECT_VERSION}), libgmp-dev")
+set(CPACK_DEBIAN_DEV_PACKAGE_SUGGESTS libboost-dev)
+if(NOT BUILD_SHARED_LIBS)
+  string(APPEND CPACK_DEBIAN_DEV_PACKAGE_DEPENDS
+         ", libhwy-dev, libxxhash-dev, libboost-iostreams-dev")
+endif()
+
+include(CPack)

@@ -1,0 +1,1 @@
+// CMake wants a source for each library, and the shared ones are made of archives alone.

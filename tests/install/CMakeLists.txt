@@ -1,0 +1,17 @@
+# The ways to install are tested by tests/install/run, which CI calls.
+
+# Never built: it puts the sources in compile_commands.json, for clang-tidy.
+enable_language(C)
+add_library(consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/product.c consumer/product.cpp)
+target_link_libraries(consumer_sources PRIVATE teralimb::teralimb)
+
+function(add_help_tests suite target)
+  foreach(test ManPageNamesAllOfTheHelpAndNoMore DocsNameEveryOption BashCompletesTheHelp
+               ZshCompletesTheHelp FishCompletesTheHelp)
+    add_test(NAME ${suite}.${test}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/help_test ${test} $<TARGET_FILE:${target}>)
+    set_tests_properties(${suite}.${test} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
+add_help_tests(Help teralimb_cli)
