@@ -31,8 +31,14 @@ if(TERALIMB_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    # CMake caches the compiler's default as if the user had chosen it, so note which it was.
+    # Machine code for Hopper, and PTX that the driver compiles for any other card from Turing.
+    set(default_gpus 75-virtual 90-real)
     if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      if(PROJECT_IS_TOP_LEVEL)
+        set(CMAKE_CUDA_ARCHITECTURES ${default_gpus})
+      endif()
+      # Otherwise this caches the compiler's default, which the including project may need, and
+      # which would later pass for the user's choice.
       enable_language(CUDA)
       set(teralimb_UNCHOSEN_GPUS "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
     else()
@@ -41,8 +47,7 @@ if(TERALIMB_CUDA)
     if(TERALIMB_ALL_GPUS)
       teralimb_list_all_gpus(CMAKE_CUDA_ARCHITECTURES)
     elseif("${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${teralimb_UNCHOSEN_GPUS}")
-      # Machine code for Hopper, and PTX that the driver compiles for any other card from Turing.
-      set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+      set(CMAKE_CUDA_ARCHITECTURES ${default_gpus})
     endif()
     find_package(CUDAToolkit REQUIRED)
     if(CUDAToolkit_VERSION VERSION_LESS 12)
