@@ -13,18 +13,13 @@
 #include <limits>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "teralimb/error.hpp"
 #include "teralimb/gmp.hpp"
 #include "teralimb/integer.hpp"
-
-#if BOOST_VERSION < 107600
-#include <boost/mpl/list.hpp>
-#else
-#include <tuple>
-#endif
 
 // `boost_int`, `from_boost` and `to_boost` are at the end. The namespace `boost_backend` is what
 // Boost calls, and is not for direct use.
@@ -365,7 +360,7 @@ struct boost::multiprecision::expression_template_default<teralimb::boost_backen
 
 /// Those of `cpp_int`: it has no bounds, and every function gives zero.
 template <boost::multiprecision::expression_template_option Templates>
-class std::numeric_limits<
+class std::numeric_limits<  // NOLINT(bugprone-std-namespace-modification)
     boost::multiprecision::number<teralimb::boost_backend::IntegerBackend, Templates>>
     : public std::numeric_limits<boost::multiprecision::cpp_int> {
   using Number = boost::multiprecision::number<teralimb::boost_backend::IntegerBackend, Templates>;

@@ -45,12 +45,12 @@ testing::AssertionResult same(const boost_int& actual, const cpp_int& expected) 
 }
 
 /// Holds an expression in `a` and `b` to what it gives for `cpp_int`.
-#define EXPECT_AS_CPP_INT(expression)                                                 \
-  {                                                                                   \
-    const auto value = []<class T>([[maybe_unused]] T a, [[maybe_unused]] T b) -> T { \
-      return T(expression);                                                           \
-    };                                                                                \
-    EXPECT_TRUE(same(value(ours(x), ours(y)), value(cpp(x), cpp(y)))) << #expression; \
+#define EXPECT_AS_CPP_INT(expression)                                                     \
+  {                                                                                       \
+    const auto value = []<class T>([[maybe_unused]] T&& a, [[maybe_unused]] T&& b) -> T { \
+      return T(expression);                                                               \
+    };                                                                                    \
+    EXPECT_TRUE(same(value(ours(x), ours(y)), value(cpp(x), cpp(y)))) << #expression;     \
   }
 
 /// What takes `cpp_int` linear time.
