@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "src/engine/runtime.hpp"
 #include "src/gmp/mpz.hpp"
 #include "src/plan/planner.hpp"
 #include "teralimb/gmp.hpp"
@@ -32,6 +33,8 @@ Engine configured_engine() {
   Configured& state = configured();
   const std::lock_guard lock(state.mutex);
   if (!state.engine) state.engine.emplace();
+  if (const engine::Runtime& runtime = engine::Runtime::of(*state.engine); runtime.is_inherited())
+    state.engine = Engine(runtime.options());
   return *state.engine;
 }
 

@@ -4,15 +4,20 @@
 #include <gmp.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 
 #include "src/gmp/mpz.hpp"
 #include "src/preload/service.hpp"
 
-// GMP exports these two but declares them only for itself.
+// GMP exports these but declares them only for itself.
 #define mpn_mulmod_bnm1 __MPN(mulmod_bnm1)
 #define mpn_sqrmod_bnm1 __MPN(sqrmod_bnm1)
+#define mpn_mul_basecase __MPN(mul_basecase)
+#define mpn_sqr_basecase __MPN(sqr_basecase)
 extern "C" {
+void mpn_mul_basecase(mp_ptr, mp_srcptr, mp_size_t, mp_srcptr, mp_size_t);
+void mpn_sqr_basecase(mp_ptr, mp_srcptr, mp_size_t);
 void mpn_mulmod_bnm1(mp_ptr, mp_size_t, mp_srcptr, mp_size_t, mp_srcptr, mp_size_t, mp_ptr);
 void mpn_sqrmod_bnm1(mp_ptr, mp_size_t, mp_srcptr, mp_size_t, mp_ptr);
 }
@@ -24,6 +29,14 @@ namespace {
 constexpr int kProductLimbs = 2048;
 /// The least limbs in a divisor and in its quotient, or in a root.
 constexpr int kNewtonLimbs = 8192;
+
+// Passing a call on takes three instructions, which is over 3% of the shortest products. So those
+// go straight to GMP's inner loops, and save more than that by skipping its choice of algorithm.
+
+/// No GMP leaves the schoolbook method for factors of this many limbs.
+constexpr int kSchoolbookLimbs = 7;
+/// The longest other factor that goes straight there.
+constexpr int kStraightLimbs = 64;
 
 /// GMP's own version of a function. Other libraries' constructors may call it before ours have
 /// run, and until then it is looked up each time.
@@ -137,11 +150,64 @@ template <class Large, class... Arguments>
 /// GMP whatever its size.
 bool is_short(mpz_srcptr x, int limbs) { return x->_mp_alloc < limbs; }
 
+void sort_mpz_mul(mpz_ptr product, mpz_srcptr a, mpz_srcptr b) {
+  if (is_short(b, kProductLimbs)) return gmp_own_mpz_mul(product, a, b);
+  apart([](auto... arguments) { multiply_mpz(arguments...); }, product, a, b);
+}
+
+void sort_mpz_sqrt(mpz_ptr root, mpz_srcptr a) {
+  if (is_short(a, 2 * kNewtonLimbs)) return gmp_own_mpz_sqrt(root, a);
+  constexpr auto large = [](mpz_ptr s, mpz_srcptr x) {
+    if (!try_mpz_root(s, nullptr, x)) gmp_own_mpz_sqrt(s, x);
+  };
+  apart(large, root, a);
+}
+
+void sort_mpz_sqrtrem(mpz_ptr root, mpz_ptr remainder, mpz_srcptr a) {
+  if (is_short(a, 2 * kNewtonLimbs)) return gmp_own_mpz_sqrtrem(root, remainder, a);
+  constexpr auto large = [](mpz_ptr s, mpz_ptr r, mpz_srcptr x) {
+    if (!try_mpz_root(s, r, x)) gmp_own_mpz_sqrtrem(s, r, x);
+  };
+  apart(large, root, remainder, a);
+}
+
+auto* next_mpz_mul = sort_mpz_mul;
+auto* next_mpz_sqrt = sort_mpz_sqrt;
+auto* next_mpz_sqrtrem = sort_mpz_sqrtrem;
+
+/// Where GMP's calls to its own `mpn` functions come back here, those three need not sort the large
+/// calls from the small. One product shows whether they do.
+[[gnu::constructor]] void skip_needless_sorting() {
+  constexpr int kLimbs = kSchoolbookLimbs + 2;
+  std::array<mp_limb_t, kLimbs + 1> ones{};
+  std::array<mp_limb_t, std::size_t{2} * kLimbs> limbs{};
+  ones.fill(1);
+  const __mpz_struct a{0, kLimbs, ones.data()};
+  const __mpz_struct b{0, kLimbs - 1, ones.data() + 1};
+  __mpz_struct product{2 * kLimbs, 0, limbs.data()};
+
+  static thread_local bool came_back = false;
+  gmp_own_mpn_mul = [](mp_ptr r, mp_srcptr x, mp_size_t m, mp_srcptr y, mp_size_t n) {
+    came_back = true;
+    return Original_mpn_mul::find_and_call(r, x, m, y, n);
+  };
+  Original_mpz_mul::find_and_call(&product, &a, &b);
+  find_mpn_mul();
+  if (!came_back) return;
+  next_mpz_mul = Original_mpz_mul::find();
+  next_mpz_sqrt = Original_mpz_sqrt::find();
+  next_mpz_sqrtrem = Original_mpz_sqrtrem::find();
+}
+
 }  // namespace
 
 extern "C" {
 
 mp_limb_t mpn_mul(mp_ptr product, mp_srcptr a, mp_size_t a_limbs, mp_srcptr b, mp_size_t b_limbs) {
+  if (b_limbs <= kSchoolbookLimbs && a_limbs <= kStraightLimbs) {
+    mpn_mul_basecase(product, a, a_limbs, b, b_limbs);
+    return product[a_limbs + b_limbs - 1];
+  }
   if (b_limbs < kProductLimbs) return gmp_own_mpn_mul(product, a, a_limbs, b, b_limbs);
   constexpr auto large = [](mp_ptr r, mp_srcptr x, mp_size_t m, mp_srcptr y, mp_size_t n) {
     return try_product(r, x, m, y, n) ? r[m + n - 1] : gmp_own_mpn_mul(r, x, m, y, n);
@@ -150,6 +216,7 @@ mp_limb_t mpn_mul(mp_ptr product, mp_srcptr a, mp_size_t a_limbs, mp_srcptr b, m
 }
 
 void mpn_mul_n(mp_ptr product, mp_srcptr a, mp_srcptr b, mp_size_t limbs) {
+  if (limbs <= kSchoolbookLimbs) return mpn_mul_basecase(product, a, limbs, b, limbs);
   if (limbs < kProductLimbs) return gmp_own_mpn_mul_n(product, a, b, limbs);
   constexpr auto large = [](mp_ptr r, mp_srcptr x, mp_srcptr y, mp_size_t n) {
     if (!try_product(r, x, n, y, n)) gmp_own_mpn_mul_n(r, x, y, n);
@@ -158,6 +225,7 @@ void mpn_mul_n(mp_ptr product, mp_srcptr a, mp_srcptr b, mp_size_t limbs) {
 }
 
 void mpn_sqr(mp_ptr square, mp_srcptr a, mp_size_t limbs) {
+  if (limbs <= kSchoolbookLimbs) return mpn_sqr_basecase(square, a, limbs);
   if (limbs < kProductLimbs) return gmp_own_mpn_sqr(square, a, limbs);
   constexpr auto large = [](mp_ptr r, mp_srcptr x, mp_size_t n) {
     if (!try_product(r, x, n, x, n)) gmp_own_mpn_sqr(r, x, n);
@@ -215,10 +283,7 @@ mp_size_t mpn_sqrtrem(mp_ptr root, mp_ptr remainder, mp_srcptr a, mp_size_t limb
   return apart(large, root, remainder, a, limbs);
 }
 
-void mpz_mul(mpz_ptr product, mpz_srcptr a, mpz_srcptr b) {
-  if (is_short(b, kProductLimbs)) return gmp_own_mpz_mul(product, a, b);
-  apart([](auto... arguments) { multiply_mpz(arguments...); }, product, a, b);
-}
+void mpz_mul(mpz_ptr product, mpz_srcptr a, mpz_srcptr b) { next_mpz_mul(product, a, b); }
 
 void mpz_tdiv_qr(mpz_ptr quotient, mpz_ptr remainder, mpz_srcptr a, mpz_srcptr b) {
   if (is_short(b, kNewtonLimbs)) return gmp_own_mpz_tdiv_qr(quotient, remainder, a, b);
@@ -244,20 +309,10 @@ void mpz_tdiv_r(mpz_ptr remainder, mpz_srcptr a, mpz_srcptr b) {
   apart(large, remainder, a, b);
 }
 
-void mpz_sqrt(mpz_ptr root, mpz_srcptr a) {
-  if (is_short(a, 2 * kNewtonLimbs)) return gmp_own_mpz_sqrt(root, a);
-  constexpr auto large = [](mpz_ptr s, mpz_srcptr x) {
-    if (!try_mpz_root(s, nullptr, x)) gmp_own_mpz_sqrt(s, x);
-  };
-  apart(large, root, a);
-}
+void mpz_sqrt(mpz_ptr root, mpz_srcptr a) { next_mpz_sqrt(root, a); }
 
 void mpz_sqrtrem(mpz_ptr root, mpz_ptr remainder, mpz_srcptr a) {
-  if (is_short(a, 2 * kNewtonLimbs)) return gmp_own_mpz_sqrtrem(root, remainder, a);
-  constexpr auto large = [](mpz_ptr s, mpz_ptr r, mpz_srcptr x) {
-    if (!try_mpz_root(s, r, x)) gmp_own_mpz_sqrtrem(s, r, x);
-  };
-  apart(large, root, remainder, a);
+  next_mpz_sqrtrem(root, remainder, a);
 }
 
 }  // extern "C"

@@ -60,6 +60,31 @@ static void small(void) {
   printf("%d threads\n", count_threads());
 }
 
+/* Every short size and sign, into a fresh, a roomy and an aliased result. */
+static void short_products(void) {
+  for (long m = 0; m < 70; m += m < 10 || m > 54 ? 1 : 15) {
+    for (long n = 0; n < 10; ++n) {
+      mpz_t fresh;
+      mpz_rrandomb(a, state, m == 0 ? 0 : 64 * m - 40 * (n % 2));
+      mpz_rrandomb(b, state, n == 0 ? 0 : 64 * n - 40 * (m % 2));
+      if (m >= n && n > 0) {
+        printf("%lx\n", mpn_mul(out, mpz_limbs_read(a), m, mpz_limbs_read(b), n));
+        mpn_mul_n(out + 100, mpz_limbs_read(a), mpz_limbs_read(b), n);
+        mpn_sqr(out + 200, mpz_limbs_read(b), n);
+        gmp_printf("%Nx\n", out, (mp_size_t)300);
+      }
+      if (m % 3 == 0) mpz_neg(a, a);
+      if (n % 3 == 1) mpz_neg(b, b);
+      mpz_init(fresh), mpz_mul(fresh, a, b), mpz_mul(q, b, a), mpz_mul(r, b, b);
+      gmp_printf("%Zx %Zx %Zx\n", fresh, q, r);
+      mpz_set(q, a), mpz_mul(q, q, b), mpz_set(r, b), mpz_mul(r, a, r), mpz_mul(b, b, b);
+      mpz_clear(fresh), mpz_init_set(fresh, a), mpz_mul(fresh, fresh, b);
+      gmp_printf("%Zx %Zx %Zx %Zx %zu\n", fresh, q, r, b, mpz_size(q));
+      mpz_clear(fresh);
+    }
+  }
+}
+
 static void products(void) {
   draw(5000, 3000);
   printf("%lx\n", mpn_mul(out, mpz_limbs_read(a), 5000, mpz_limbs_read(b), 2900)), show_limbs(out);
@@ -151,6 +176,8 @@ static void rounding(void) {
   products();
 }
 
+static void say_goodbye(void) { puts("goodbye"); }
+
 static void* multiply_often(void* sum) {
   mpz_t product;
   mpz_init(product);
@@ -172,7 +199,8 @@ static void forks(void) {
     if (fork() == 0) {
       alarm(60);
       mpz_mul(r, a, b), show(r);
-      exit(0);
+      atexit(say_goodbye);
+      exit(i);
     }
     wait(&status), printf("status %d\n", status);
   }
@@ -213,7 +241,8 @@ int main(int argc, char** argv) {
   } works[] = {{"small", small},         {"products", products},     {"wrapped", wrapped},
                {"divisions", divisions}, {"roots", roots},           {"text", text},
                {"allocator", allocator}, {"rounding", rounding},     {"forks", forks},
-               {"jumps", jumps},         {"early_fork", early_fork}, {"idle", idle}};
+               {"jumps", jumps},         {"early_fork", early_fork}, {"idle", idle},
+               {"short", short_products}};
   gmp_randinit_default(state);
   mpz_inits(a, b, q, r, NULL);
   for (size_t i = 0; argc == 2 && i < sizeof works / sizeof *works; ++i) {

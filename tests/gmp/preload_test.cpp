@@ -51,6 +51,8 @@ class Preload : public testing::Test {
 
 TEST_F(Preload, LeavesSmallCallsToGmpAndStartsNoThread) { EXPECT_EQ(run("small"), ""); }
 
+TEST_F(Preload, GivesGmpsValuesForShortProducts) { EXPECT_EQ(run("short"), ""); }
+
 TEST_F(Preload, TakesEachLargeProductOnce) {
   const std::string trace = run("products");
   EXPECT_THAT(trace, HasSubstr("teralimb: product of 5000 by 2900 limbs on cpu in "));
@@ -93,8 +95,7 @@ TEST_F(Preload, ServesThreadsWhileTheirForkedChildrenUseGmp) {
 
 using PreloadOnGpu = Preload;
 
-// The driver crashes such a child in `exit`, which docs/gmp.md gives as a limit.
-TEST_F(PreloadOnGpu, DISABLED_LetsForkedChildrenFinishAndExit) {
+TEST_F(PreloadOnGpu, LetsForkedChildrenFinishAndExit) {
   if (storage::find_gpus().gpus.empty()) GTEST_SKIP() << storage::find_gpus().why_none;
   EXPECT_EQ(count(run("forks", "TERALIMB_TRACE=1 TERALIMB_BACKEND=cuda"), "limbs on cuda"), 7U);
 }
