@@ -107,11 +107,21 @@ YcdBlock read_ycd_header(const Source& source) {
                                        std::string(kTitle) + "\"");
   }
   const std::size_t end = head.find('\0');
-  const Fields fields(std::string_view(head).substr(0, end), source.name);
+  const std::string_view header = std::string_view(head).substr(0, end);
+  const auto has = [&](std::string_view text) { return header.find(text) != std::string::npos; };
+  const auto refuse_line_ends = [&] {
+    throw Error(ErrorCode::format, source.name +
+                                       ": its line ends were changed, as by a copy in text mode, "
+                                       "which spoils the digits; copy it again as binary");
+  };
+  if (has("\rEndHeader") && !has("\n")) refuse_line_ends();
+  const Fields fields(header, source.name);
   if (end == std::string::npos) fields.reject("no NUL byte ends it");
   if (!fields.text("FileVersion").starts_with("1.")) fields.reject("FileVersion is not 1.x");
   const std::uint64_t base = fields.count("Base");
   if (base != 10 && base != 16) fields.reject("Base is neither 10 nor 16");
+  // Decimal words that have slipped show it by their size. Hexadecimal ones cannot.
+  if (base == 16 && (!has("\r\n") || has("\r\r\n"))) refuse_line_ends();
 
   YcdBlock block{static_cast<unsigned>(base), "", fields.count("Blocksize"), end + 1};
   if (block.places == 0) fields.reject("Blocksize is 0");

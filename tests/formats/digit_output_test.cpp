@@ -157,6 +157,24 @@ TEST_F(Ycd, NamesWhatIsWrongWithAFile) {
   EXPECT_EQ(entries(), 1);
 }
 
+TEST_F(Ycd, ChangedLineEndsNeverGiveWrongDigits) {
+  const auto read = [&](unsigned radix, const char* line_end) {
+    std::string file;
+    for (const char c : ycd_header(radix, "3.14", "0", "2", "0")) {
+      if (c != '\r') file += c == '\n' ? line_end : std::string(1, c);
+    }
+    file += ycd_words("14", radix, '0');
+    const char* const name = radix == 16 ? "a.hex" : "a.txt";
+    convert({at(name)}, {save_text("a.ycd", file)});
+    return read_text(at(name));
+  };
+  EXPECT_EQ(read(10, "\n"), "3.14");
+  EXPECT_EQ(read(16, " \r\n"), "3.14");
+  EXPECT_THROW(read(10, "\r"), Error);
+  for (const char* line_end : {"\n", "\r", "\r\r\n"})
+    EXPECT_TRUE(fails_with(ErrorCode::format, "as binary", [&] { read(16, line_end); }));
+}
+
 TEST_F(Ycd, IsNoIntegerFormat) {
   write({at("a.ycd")}, "3.14", 10, 4);
   Engine engine(options());

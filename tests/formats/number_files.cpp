@@ -66,6 +66,7 @@ void expect_within_plan(const Report& report, const Options& options) {
   EXPECT_LE(report.planned.memory, options.memory);
   EXPECT_LE(report.measured.memory, report.planned.memory);
   EXPECT_LE(report.measured.scratch, report.planned.scratch);
+  EXPECT_LE(report.measured.checkpoint, report.planned.checkpoint);
   EXPECT_LE(report.measured.bytes_read, report.planned.bytes_read);
   EXPECT_LE(report.measured.bytes_written, report.planned.bytes_written);
 }
