@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "src/constants/splitting.hpp"
+#include "src/engine/repeated_fault.hpp"
+#include "src/journal/journal.hpp"
 
 namespace teralimb::constants {
 namespace {
@@ -68,6 +70,27 @@ Integer e(Word bits, integer::Job& job) {
   return std::exchange(sum.t, 0) / sum.q + (Integer(1) << bits);
 }
 
+/// The 128 bits of pi from `bit` on, to within 8 units for each term.
+Wide bellard_bits(integer::Workbench& bench, Word bit) {
+  const Word terms = kernels::pi_bit_terms(bit);
+  const Word piece = bench.on_gpu() ? 1 << 25 : bench.threads() << 18;
+  Wide sum = 0;
+  for (Word first = 0; first < terms; first += piece) {
+    const Word count = std::min(piece, terms - first);
+    std::array<Word, 2> part{};
+    bench.step(part, [&] {
+      bench.run(bench.tier(), {}, [&](const integer::Desk& desk) {
+        const Wide found = desk.kernels.pi_bits(bit, first, count);
+        part = {static_cast<Word>(found), static_cast<Word>(found >> 64)};
+      });
+    });
+    sum += Wide{part[1]} << 64 | part[0];
+    bench.tick(bench.home().meter.expected_work * static_cast<double>(count) /
+               static_cast<double>(terms));
+  }
+  return sum;
+}
+
 }  // namespace
 
 Integer compute(Constant constant, Word bits, integer::Job& job) {
@@ -94,26 +117,21 @@ void verify_pi(const Integer& pi, Word bits, Word end_bit) {
 
   integer::Calculation calculation(bits / 64, kVerifyProducts, pi);
   integer::Workbench& bench = calculation.bench();
-  const Word terms = kernels::pi_bit_terms(bit);
-  const Word piece = bench.on_gpu() ? 1 << 25 : bench.threads() << 18;
-  Wide difference = Wide{window[1]} << 64 | window[0];
-  for (Word first = 0; first < terms; first += piece) {
-    const Word count = std::min(piece, terms - first);
-    std::array<Word, 2> part{};
-    bench.step(part, [&] {
-      bench.run(bench.tier(), {}, [&](const integer::Desk& desk) {
-        const Wide found = desk.kernels.pi_bits(bit, first, count);
-        part = {static_cast<Word>(found), static_cast<Word>(found >> 64)};
-      });
+  bool differs = false;
+  try {
+    retry_once(bench, [&] {
+      differs = false;
+      const Wide difference = (Wide{window[1]} << 64 | window[0]) - bellard_bits(bench, bit);
+      differs = std::min(difference, -difference) > Wide{8} * (kernels::pi_bit_terms(bit) + 1);
+      if (!differs) return;
+      throw Error(ErrorCode::wrong_result,
+                  "the last bits of pi are not those that Bellard's formula gives, which points to "
+                  "faulty RAM, disk or GPU; run it again, and report it if it recurs");
     });
-    difference -= Wide{part[1]} << 64 | part[0];
-    bench.tick(bench.home().meter.expected_work * static_cast<double>(count) /
-               static_cast<double>(terms));
-  }
-  if (std::min(difference, -difference) > Wide{8} * (terms + 1)) {
-    throw Error(ErrorCode::wrong_result,
-                "the last bits of pi are not those that Bellard's formula gives, which points to "
-                "faulty RAM, disk or GPU; run it again, and report it if it recurs");
+  } catch (const engine::RepeatedFault&) {
+    // The fault got past the residues, so there is no telling which checkpoint is free of it.
+    if (differs && bench.runtime().journal() != nullptr) bench.runtime().journal()->finish();
+    throw;
   }
 }
 

@@ -33,10 +33,25 @@ SignedWide largest(const Linear& factor, const Terms& terms) {
   return most;
 }
 
+/// The sizes that follow from it shape the steps that checkpoints replay, so it uses only what IEEE
+/// 754 rounds exactly. The last bit of `std::log2` differs between machines.
+double portable_log2(double x) {
+  int exponent = 0;
+  double mantissa = 2 * std::frexp(x, &exponent);
+  Word fraction = 0;
+  for (int bit = 0; bit < 52; ++bit) {
+    mantissa *= mantissa;
+    const Word is_set = mantissa >= 2 ? 1 : 0;
+    mantissa *= 1 - 0.5 * static_cast<double>(is_set);
+    fraction = 2 * fraction + is_set;
+  }
+  return exponent - 1 + 0x1p-52 * static_cast<double>(fraction);
+}
+
 double bits_of(const Factors& factors, const Terms& terms) {
   double bits = 0;
   for (const Linear& factor : each(factors)) {
-    bits += std::log2(static_cast<double>(largest(factor, terms)));
+    bits += portable_log2(static_cast<double>(largest(factor, terms)));
   }
   return bits;
 }
@@ -47,7 +62,7 @@ double a_bits(const Terms& terms) {
     most = most * static_cast<double>(terms.first + terms.count - 1) +
            std::abs(static_cast<double>(terms.a[i]));
   }
-  return std::log2(std::max(most, 1.0));
+  return portable_log2(std::max(most, 1.0));
 }
 
 Factors checked_factors(const std::vector<Series::Factor>& given, const Terms& terms,
@@ -104,7 +119,7 @@ Word Sizes::limbs(Word count, double bits_each, double more_bits) {
 
 double factorial_bits(Word n) {
   const auto x = static_cast<double>(n);
-  return x * std::log2(x / std::numbers::e) + std::log2(2 * std::numbers::pi * x) / 2;
+  return x * portable_log2(x / std::numbers::e) + portable_log2(2 * std::numbers::pi * x) / 2;
 }
 
 Word zero_bits(const Terms& terms, Word count) {

@@ -6,6 +6,7 @@
 
 #include "kernels/common/check_prime.hpp"
 #include "src/integer/exchange.hpp"
+#include "src/integer/seals.hpp"
 #include "src/plan/planner.hpp"
 #include "storage/system.hpp"
 
@@ -53,8 +54,10 @@ namespace {
 
 Magnitude upload(Workbench& bench, mpz_srcptr x) {
   if (mpz_sgn(x) == 0) return {};
-  return {bench.upload({mpz_limbs_read(x), mpz_size(x)}), mpz_sizeinbase(x, 2),
-          mpz_tdiv_ui(x, kernels::kCheckPrime)};
+  Magnitude copy{bench.upload({mpz_limbs_read(x), mpz_size(x)}), mpz_sizeinbase(x, 2),
+                 mpz_tdiv_ui(x, kernels::kCheckPrime)};
+  seal(copy.slice, copy.residue, false);
+  return copy;
 }
 
 Magnitude magnitude_of(Workbench& bench, const Integer& x) {

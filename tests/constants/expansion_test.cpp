@@ -2,6 +2,7 @@
 
 #include "src/constants/formulas.hpp"
 #include "src/constants/places.hpp"
+#include "src/engine/resumable_job.hpp"
 #include "teralimb/constants.hpp"
 #include "tests/integer/values.hpp"
 #include "tests/support/errors.hpp"
@@ -107,12 +108,35 @@ TEST_P(Expansions, ALongRunOfNinesOrZerosCannotChangeTheLastPlace) {
 
 TEST_P(Expansions, VerifyingPiCatchesOneWrongBit) {
   constexpr std::uint64_t kBits = 20'000;
+  Engine usual = current_engine();
+  Options options = engine::Runtime::of(usual).options();
+  unsigned retries = 0;
+  options.warning = [&](std::string_view) { ++retries; };
+  const EngineScope own_scope{Engine(options)};
   const Integer pi = test::from_mpz(scaled_by_gmp(Constant::pi, power_of(2, kBits)));
   EXPECT_NO_THROW(constants::verify_pi(pi, kBits, kBits - 64));
   for (const std::uint64_t bit : {64, 100, 127}) {
     EXPECT_THAT([&] { constants::verify_pi(pi + (Integer(1) << bit), kBits, kBits - 64); },
                 fails_with(ErrorCode::wrong_result, "Bellard"));
   }
+  EXPECT_EQ(retries, 3);
+}
+
+TEST(ExpansionBudgets, APiThatFailsItsSecondFormulaLeavesNoCheckpoint) {
+  const test::TestFolder folder;
+  Options options;
+  options.backend = Backend::cpu;
+  options.checkpoint = folder.path();
+  options.checkpoint_seconds = 0;
+  bool had_checkpoint = false;
+  options.warning = [&](std::string_view) { had_checkpoint = folder.entries() != 0; };
+  Engine engine(options);
+  const EngineScope scope(engine);
+  const engine::ResumableJob job(engine::Runtime::of(engine), "three");
+  EXPECT_THAT([&] { constants::verify_pi(Integer(3) << 20'000, 20'000, 19'936); },
+              fails_with(ErrorCode::wrong_result, "Bellard"));
+  EXPECT_TRUE(had_checkpoint);
+  EXPECT_EQ(folder.entries(), 0);
 }
 
 TEST(ExpansionBudgets, TheDigitsDependOnNeitherBudgetsNorThreads) {
@@ -160,8 +184,7 @@ TEST(ExpansionBudgets, ProgressGoesThroughThePhasesAndCanCancel) {
   EXPECT_EQ(latest, 1);
 }
 
-// Checkpoints of version 1 hold answers to these very steps. A change here needs a new version,
-// and a way for the old one to finish.
+// Checkpoints hold answers to these very steps. docs/formats.md says how they may change.
 TEST(ExpansionBudgets, TakesTheStepsThatItsCheckpointsName) {
   struct Trail final : integer::Recorder {
     explicit Trail(integer::Home& of) : home(of) {}

@@ -1,6 +1,6 @@
 # It names only the rooms that it needs, since CI builds it once more for ThreadSanitizer.
 teralimb_test(journal_tests
-  faults_test.cpp journal_test.cpp power_cuts.cpp restart_test.cpp ../support/numbers.cpp
+  faults_test.cpp journal_test.cpp power_cuts.cpp replay_test.cpp restart_test.cpp ../support/numbers.cpp
   LIBRARIES teralimb_integer teralimb_engine teralimb_journal teralimb_product teralimb_plan
             teralimb_kernels_common teralimb_kernels_cpu teralimb_kernels_cuda teralimb_storage)
 

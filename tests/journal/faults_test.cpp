@@ -119,6 +119,15 @@ TEST_F(Faults, AFaultInAKernelIsCaughtAndRetriedOnce) {
   }
 }
 
+TEST_F(Faults, AProductOfIntegersOutOfCoreIsTriedTwiceInAll) {
+  options.memory = 700 << 10;
+  options.strategy = Strategy::blocks;
+  const EngineScope scope(faulty_engine(~0U));
+  EXPECT_THAT([&] { return Integer::from_limbs(a) * Integer::from_limbs(b); },
+              fails_with(ErrorCode::wrong_result, "residue check"));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("computing the product again")));
+}
+
 TEST_F(Faults, AFaultInABatchIsCaughtAndRetriedOnce) {
   options.strategy = Strategy::memory;
   Number products(a.size() + b.size());

@@ -249,6 +249,15 @@ TEST_F(Journals, DataOnAnotherDiskIsFoundAndRemoved) {
   EXPECT_TRUE(fs::is_empty(checkpoint));
 }
 
+TEST_F(Journals, AFolderInRamGetsAWarning) {
+  if (!storage::is_in_ram("/dev/shm")) GTEST_SKIP() << "there is no tmpfs";
+  const test::TestFolder in_ram("/dev/shm/");
+  options.checkpoint = in_ram.path();
+  engine::Runtime runtime(options);
+  const engine::ResumableJob job(runtime, "job");
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("lies in RAM")));
+}
+
 TEST_F(Journals, AJobWithoutAFolderOrWithinAnotherDoesNothing) {
   engine::Runtime runtime(options);
   const engine::ResumableJob outer(runtime, "outer");

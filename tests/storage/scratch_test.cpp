@@ -57,7 +57,7 @@ TEST_F(ScratchSpace, ReservesItsBytesEvenlyAndCountsThem) {
   store->write(kMiB - 50, Bytes(100));
   EXPECT_EQ(traffic.bytes_written, 100U);
   store.reset();
-  EXPECT_EQ(scratch.budget().peak_bytes(), 7 * kMiB + 10);
+  EXPECT_EQ(scratch.budget().peak_bytes(), 7 * kMiB + round_up_to_pages(rest_bytes));
   EXPECT_EQ(scratch.budget().used_bytes(), 0U);
 }
 

@@ -117,6 +117,22 @@ TEST_F(Tune, VersionOneFilesOpen) {
   EXPECT_EQ(engine::load_tuning<plan::DiskLink>(options), (plan::DiskLink{3e9, 2e9, 1e-5, 5e9}));
 }
 
+TEST_F(TuneOnGpu, AVersionOneFileOpens) {
+  if (storage::find_gpus().gpus.empty()) GTEST_SKIP() << storage::find_gpus().why_none;
+  const auto [path, hardware] = save(plan::GpuProfile{});
+  std::ofstream(path) << R"({"format": "teralimb tuning", "version": 1, )" << hardware << R"(
+    "integer_butterflies": 1,
+    "serial_seconds_per_point": [1e-8, 2e-8, 3e-8, 4e-8, 5e-8, 6e-8, 7e-8, 8e-8],
+    "parallel_seconds_per_point": [1e-9, 2e-9, 3e-9, 4e-9, 5e-9, 6e-9, 7e-9, 8e-9],
+    "threads": 1, "fixed_seconds": 2e-6, "truncation": [1.25, 1, 1, 1, 1, 1, 1, 1],
+    "outer_levels": 6, "column_levels": 7, "group_bytes": 1048576, "streams": 2,
+    "pinned_rate": 5e10, "pageable_rate": 2e10, "batch_seconds": 1e-4, "start_seconds": 0.25})";
+  const plan::GpuProfile gpu = engine::load_tuning<plan::GpuProfile>(options).value();
+  EXPECT_EQ(gpu.butterfly, Butterfly::integer);
+  EXPECT_EQ(gpu.tuning.column_levels, 7);
+  EXPECT_EQ(gpu.start_seconds, 0.25);
+}
+
 TEST_F(Tune, ADamagedOrForeignFileIsIgnoredWithAWarningAndLeftAlone) {
   plan::CpuProfile profile;
   profile.gmp_limbs = 6000;
