@@ -15,6 +15,7 @@ endif()
 
 option(TERALIMB_CUDA "Build the GPU back end if nvcc is found" ON)
 option(TERALIMB_ALL_GPUS "Compile machine code for every GPU that nvcc knows" OFF)
+option(TERALIMB_MPI "Build libteralimb-mpi and teralimb-mpi if MPI is found" ${standalone})
 option(TERALIMB_PROGRAMS "Build the programs and libteralimb-gmp.so" ${standalone})
 option(TERALIMB_INSTALL "Make install rules" ${standalone})
 option(TERALIMB_TESTS "Build the tests and examples" ${can_test})

@@ -2,9 +2,17 @@ foreach(room plan product journal engine integer tune formats constants eval gmp
   add_subdirectory(${room})
 endforeach()
 
+if(TERALIMB_HAS_MPI)
+  add_subdirectory(cluster)
+  add_subdirectory(mpi)
+endif()
+
 if(TERALIMB_PROGRAMS)
   add_subdirectory(cli)
   add_subdirectory(preload)
   add_custom_target(teralimb_programs)
   add_dependencies(teralimb_programs teralimb_cli teralimb_preload)
+  if(TERALIMB_HAS_MPI)
+    add_dependencies(teralimb_programs teralimb_mpi_cli)
+  endif()
 endif()

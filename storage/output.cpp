@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <system_error>
 
 #include "storage/disk_file.hpp"
+#include "storage/draft.hpp"
 #include "storage/file.hpp"
 #include "storage/mapped_write.hpp"
 #include "storage/scratch.hpp"
@@ -102,6 +104,12 @@ class PendingFile final : public OutputFile {
     file_.write(offset, from, from.size());
   }
 
+  void sync() override {
+    file_.sync();
+    // On a network file system, cached pages would hide what other machines write.
+    posix_fadvise(descriptor().number(), 0, 0, POSIX_FADV_DONTNEED);
+  }
+
   void commit(std::uint64_t bytes) override {
     check_pending();
     check_range(0, bytes);
@@ -155,6 +163,20 @@ std::unique_ptr<PendingFile> create_pending(const std::string& name, std::uint64
   NewFile file = create_in(destination.folder, destination.replaced_mode ? 0600 : 0666, name);
   return std::make_unique<PendingFile>(std::move(destination), std::move(file), name, bytes,
                                        traffic);
+}
+
+NewFile open_draft(const Destination& destination, const std::string& draft_name, int flags) {
+  const int folder = destination.folder.number();
+  NewFile file;
+  file.buffered = Descriptor(folder, draft_name, O_RDWR | O_NOFOLLOW | flags,
+                             destination.replaced_mode ? 0600 : 0666);
+  if (file.buffered) file.direct = Descriptor(folder, draft_name, O_RDWR | O_NOFOLLOW | O_DIRECT);
+  return file;
+}
+
+/// Some cluster file systems have no locks, and there it claims nothing.
+bool is_claimed(const NewFile& file) {
+  return flock(file.buffered.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 class FileStream final : public OutputStream {
@@ -219,6 +241,47 @@ std::unique_ptr<OutputFile> create_output(const fs::path& path, std::uint64_t by
   auto output = create_pending(path, bytes, traffic);
   output->reserve();
   return output;
+}
+
+fs::path draft_path(const fs::path& output) {
+  const fs::path target = follow_links(output);
+  return target.parent_path() / ('.' + target.filename().native() + ".teralimb-draft");
+}
+
+std::unique_ptr<OutputFile> create_draft(const fs::path& output, std::uint64_t bytes,
+                                         Traffic& traffic) {
+  Destination destination = find_destination(output);
+  const std::string draft_name = draft_path(output).filename();
+  const auto refusal = [&] {
+    return Error(ErrorCode::io, "another job is writing " + output.string() +
+                                    "; wait for it or choose another output");
+  };
+  if (const NewFile old = open_draft(destination, draft_name, 0); old.buffered) {
+    if (is_claimed(old)) throw refusal();
+    unlinkat(destination.folder.number(), draft_name.c_str(), 0);
+  }
+  NewFile file = open_draft(destination, draft_name, O_CREAT | O_EXCL);
+  if (!file.buffered) throw_file_error("create", draft_path(output), errno);
+  if (is_claimed(file)) throw refusal();
+  file.temporary_name = draft_name;
+  auto draft = std::make_unique<PendingFile>(std::move(destination), std::move(file), output, bytes,
+                                             traffic);
+  draft->reserve();
+  return draft;
+}
+
+std::unique_ptr<OutputFile> join_draft(const fs::path& output, std::uint64_t bytes,
+                                       Traffic& traffic) {
+  Destination destination = find_destination(output);
+  NewFile file = open_draft(destination, draft_path(output).filename(), 0);
+  if (!file.buffered && errno != ENOENT) throw_file_error("open", draft_path(output), errno);
+  struct stat status {};
+  if (!file.buffered || fstat(file.buffered.number(), &status) != 0 ||
+      static_cast<std::uint64_t>(status.st_size) != bytes) {
+    return nullptr;
+  }
+  return std::make_unique<PendingFile>(std::move(destination), std::move(file), output, bytes,
+                                       traffic);
 }
 
 std::unique_ptr<OutputStream> create_file_stream(const fs::path& path, std::uint64_t reserved_bytes,

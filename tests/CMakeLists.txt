@@ -6,4 +6,8 @@ foreach(room support storage kernels plan product journal engine integer tune fo
   add_subdirectory(${room})
 endforeach()
 
+if(TERALIMB_HAS_MPI)
+  add_subdirectory(cluster)
+endif()
+
 add_subdirectory(fuzz)

@@ -7,11 +7,19 @@ target_include_directories(teralimb_cli_text PUBLIC ${PROJECT_SOURCE_DIR}
                                                     ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(teralimb_cli_text PRIVATE teralimb_flags)
 
+# What both programs do around a job.
+add_library(teralimb_cli_jobs STATIC failure.cpp job.cpp json.cpp signals.cpp text_file.cpp
+                                     tune_command.cpp)
+target_link_libraries(teralimb_cli_jobs PUBLIC teralimb::teralimb teralimb_cli_text
+                                        PRIVATE teralimb_flags nlohmann_json::nlohmann_json)
+
 add_executable(teralimb_cli arguments.cpp bench_command.cpp constant_command.cpp file_commands.cpp
-                            info_command.cpp job.cpp json.cpp main.cpp signals.cpp text_file.cpp
-                            tune_command.cpp)
+                            info_command.cpp main.cpp)
 set_target_properties(teralimb_cli PROPERTIES OUTPUT_NAME teralimb)
-target_link_libraries(teralimb_cli PRIVATE teralimb::teralimb teralimb_cli_text teralimb_flags
-                                           CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(teralimb_cli PRIVATE teralimb_cli_jobs teralimb_flags CLI11::CLI11)
 # Parsing takes no time to run, and optimising it takes long.
 set_source_files_properties(arguments.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+if(TERALIMB_HAS_MPI)
+  add_subdirectory(mpi)
+endif()

@@ -1,165 +1,18 @@
-// The only file that includes CLI11, which is slow to compile.
-
 #include "src/cli/arguments.hpp"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cctype>
-#include <functional>
 #include <iostream>
-#include <utility>
 #include <vector>
 
 #include "src/cli/commands.hpp"
-#include "src/cli/progress_bar.hpp"
-#include "src/cli/quantities.hpp"
-#include "teralimb/error.hpp"
-#include "teralimb/system.hpp"
+#include "src/cli/grammar.hpp"
 
 namespace teralimb::cli {
 namespace {
 
-constexpr const char* kCommonGroup = "Options for every command";
-constexpr std::uint64_t kMaxThreads = 4096;
 constexpr std::uint64_t kMaxPerDoubling = 1024;
 constexpr std::uint64_t kMaxBatch = std::uint64_t{1} << 32;
-
-using Setter = std::function<void(const std::string&)>;
-
-[[noreturn]] void reject(const std::string& cause) {
-  throw Error(ErrorCode::invalid_argument, cause);
-}
-
-/// An option or a positional with one value. The last one given counts.
-CLI::Option* add(CLI::App& app, const std::string& name, const std::string& value_name,
-                 const std::string& help, const Setter& set) {
-  const auto set_or_explain = [name, set](const CLI::results_t& values) {
-    try {
-      for (const std::string& value : values) set(value);
-    } catch (const Error& error) {
-      reject(name + ": " + error.what());
-    }
-    return true;
-  };
-  return app.add_option(name, set_or_explain, help)->type_name(value_name)->take_last();
-}
-
-CLI::Option* make_common(CLI::Option* option) {
-  std::string variable = "TERALIMB_" + option->get_lnames().front();
-  for (char& letter : variable) {
-    letter = letter == '-' ? '_' : static_cast<char>(std::toupper(letter));
-  }
-  return option->envname(variable)->group(kCommonGroup);
-}
-
-Setter path_into(std::filesystem::path& path) {
-  return [&path](const std::string& text) {
-    if (text.empty()) reject("the path is empty");
-    path = text;
-  };
-}
-
-Setter budget_into(std::uint64_t& bytes) {
-  return [&bytes](const std::string& text) {
-    bytes = parse_bytes(text);
-    if (bytes == 0) reject("a budget of 0 allows nothing; leave the option out for the default");
-  };
-}
-
-std::uint64_t parse_count_up_to(const std::string& text, std::uint64_t most) {
-  const std::uint64_t count = parse_count(text);
-  if (count == 0 || count > most) reject("it must be from 1 to " + std::to_string(most));
-  return count;
-}
-
-template <typename Enum>
-CLI::Option* add_choice(CLI::App& app, const std::string& name, const std::string& help,
-                        Enum& choice, const std::vector<std::pair<std::string, Enum>>& choices) {
-  std::string names;
-  for (const auto& entry : choices) names += (names.empty() ? "" : "|") + entry.first;
-  return add(app, name, names, help, [&choice, choices, names](const std::string& text) {
-    const auto found = std::find_if(choices.begin(), choices.end(),
-                                    [&](const auto& entry) { return entry.first == text; });
-    if (found == choices.end()) reject("'" + text + "' is not one of " + names);
-    choice = found->second;
-  });
-}
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  for (std::size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
-    parts.push_back(text.substr(start, text.find(separator, start) - start));
-  }
-  return parts;
-}
-
-void add_scratch(Options& options, const std::string& text) {
-  std::error_code failure;
-  const bool is_one_folder = std::filesystem::is_directory(text, failure);
-  for (const std::string& folder : is_one_folder ? std::vector{text} : split(text, ':')) {
-    if (folder.empty()) reject("the path is empty");
-    if (folder == "none") {
-      options.allow_scratch = false;
-    } else {
-      options.scratch.emplace_back(folder);
-    }
-  }
-  if (!options.allow_scratch && !options.scratch.empty()) reject("'none' cannot go with a folder");
-}
-
-void add_common_options(CLI::App& app, Arguments& arguments) {
-  Options& options = arguments.options;
-  make_common(add(app, "--memory", "SIZE", "Most RAM to use; default a safe share of what is free",
-                  budget_into(options.memory)));
-  make_common(
-      add(app, "--gpu-memory", "SIZE", "The same for the GPU", budget_into(options.gpu_memory)));
-  make_common(add(app, "--scratch", "DIR|none", "Where scratch files go; repeat it to stripe them",
-                  [&](const std::string& text) { add_scratch(options, text); }))
-      ->take_all();
-  make_common(
-      add_choice(app, "--backend", "What does the arithmetic", options.backend,
-                 {{"auto", Backend::automatic}, {"cuda", Backend::cuda}, {"cpu", Backend::cpu}}));
-  make_common(add(app, "--threads", "N", "Most CPU threads; default all", [&](const auto& text) {
-    options.threads = static_cast<unsigned>(parse_count_up_to(text, kMaxThreads));
-  }));
-  make_common(add_choice(app, "--strategy", "How to cross the outermost memory boundary",
-                         options.strategy,
-                         {{"auto", Strategy::automatic},
-                          {"memory", Strategy::memory},
-                          {"blocks", Strategy::blocks},
-                          {"two-pass", Strategy::two_pass}}));
-  make_common(add_choice(app, "--butterfly", "The GPU's modular arithmetic", options.butterfly,
-                         {{"auto", Butterfly::automatic},
-                          {"fp64", Butterfly::fp64},
-                          {"integer", Butterfly::integer}}));
-  make_common(add(app, "--input-format", "FORMAT",
-                  "Such as bin, hex or dec, whatever the extension",
-                  [&](const std::string& text) { arguments.input_format = text; }));
-  make_common(add(app, "--output-format", "FORMAT", "The same for the output",
-                  [&](const std::string& text) { arguments.output_format = text; }));
-  make_common(add(app, "--checkpoint", "DIR", "Keep state there, so that the same command resumes",
-                  path_into(options.checkpoint)));
-  make_common(
-      add(app, "--checkpoint-interval", "SECONDS",
-          "Time between checkpoints; default what costs under 5%",
-          [&](const std::string& text) { options.checkpoint_seconds = parse_seconds(text); }));
-  make_common(app.add_flag("--dry-run", arguments.dry_run, "Print the plan and stop"));
-  make_common(add(app, "--report", "FILE", "Write the plan and the measured figures as JSON",
-                  path_into(arguments.report)));
-  make_common(app.add_flag("-q,--quiet", arguments.quiet, "No progress or summary"));
-}
-
-CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help,
-                      Arguments& arguments, void (*command)(const Arguments&)) {
-  return *parent.add_subcommand(name, help)->callback([&arguments, command] {
-    arguments.command = command;
-  });
-}
-
-void add_output(CLI::App& command, Arguments& arguments) {
-  add(command, "-o,--output", "FILE", "Where the result goes; default standard output",
-      path_into(arguments.result));
-}
 
 void add_file_commands(CLI::App& app, Arguments& arguments) {
   CLI::App& mul = add_command(app, "mul", "Multiply two number files", arguments, run_mul);
@@ -234,31 +87,6 @@ std::vector<std::string> words_of(int argc, const char* const* argv, const CLI::
   }
   std::reverse(words.begin(), words.end());
   return words;
-}
-
-CLI::App& add_constant_command(CLI::App& app, const std::string& name, const std::string& help,
-                               Constant constant, Arguments& arguments) {
-  Expansion& expansion = arguments.expansion;
-  CLI::App& command =
-      add_command(app, name, "Write the digits of " + help, arguments, run_constant);
-  add(command, "DIGITS", "N", "Places after the point, such as 1e9",
-      [&expansion, constant](const std::string& text) {
-        expansion.constant = constant;
-        expansion.places = parse_count(text);
-      })
-      ->required();
-  add_output(command, arguments);
-  command.add_flag_callback(
-      "--hex", [&] { expansion.radix = 16; }, "Hexadecimal places");
-  return command;
-}
-
-void add_constant_commands(CLI::App& app, Arguments& arguments) {
-  add_constant_command(app, "pi", "pi", Constant::pi, arguments)
-      .add_flag("--verify", arguments.expansion.verify,
-                "Also check the last hexadecimal digits by the BBP formula");
-  add_constant_command(app, "e", "e", Constant::e, arguments);
-  add_constant_command(app, "sqrt2", "the square root of 2", Constant::sqrt2, arguments);
 }
 
 constexpr const char* kDefaultSizes = "2^16..2^24";
@@ -344,49 +172,23 @@ void add_bench_commands(CLI::App& app, Arguments& arguments, Sweep& sweep) {
       [&](const std::string& text) { mpfr_limit = parse_count(text); });
 }
 
-/// Shows the common options in a command's help too.
-void print_help(const CLI::App& app) {
-  std::cout << app.help();
-  if (app.get_subcommands().empty()) return;
-  const auto is_common = [](const CLI::Option* option) {
-    return option->get_group() == kCommonGroup;
-  };
-  std::cout
-      << CLI::Formatter().make_group(kCommonGroup, false, app.get_options(is_common)).substr(1);
-}
-
 }  // namespace
 
 std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
   Arguments arguments;
-  arguments.options.warning = print_warning;
   Sweep sweep;
   CLI::App app("Exact arithmetic on integers too big for memory.", "teralimb");
-  app.set_version_flag("--version", "teralimb " + std::string(version()));
-  app.fallthrough()->require_subcommand(0, 1);
   add_common_options(app, arguments);
   add_file_commands(app, arguments);
   add_eval_command(app, arguments);
-  add_constant_commands(app, arguments);
+  add_constant_commands(app, arguments, run_constant);
   add_command(app, "info", "Show the hardware and the defaults that follow from it", arguments,
               run_info);
   add_bench_commands(app, arguments, sweep);
   add_command(app, "tune", "Measure this machine and save what the planner should know", arguments,
               run_tune);
 
-  try {
-    app.parse(words_of(argc, argv, app));
-  } catch (const CLI::CallForHelp&) {
-    print_help(app);
-    return std::nullopt;
-  } catch (const CLI::CallForVersion& request) {
-    std::cout << request.what() << '\n';
-    return std::nullopt;
-  } catch (const CLI::ParseError& error) {
-    const auto commands = app.get_subcommands();
-    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
-    reject(std::string(error.what()) + "; see 'teralimb " + command + "--help'");
-  }
+  if (!parse(app, words_of(argc, argv, app))) return std::nullopt;
   if (arguments.command == nullptr) {
     std::cerr << app.help();
     reject("name a command");

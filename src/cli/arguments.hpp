@@ -15,6 +15,9 @@ namespace teralimb::cli {
 /// The path that stands for standard input or output.
 inline constexpr const char* kStandardStream = "-";
 
+struct Arguments;
+using Command = void (*)(const Arguments&);
+
 /// The command line and the environment, parsed and checked.
 struct Arguments {
   [[nodiscard]] NumberFile input(const std::filesystem::path& path) const {
@@ -22,7 +25,7 @@ struct Arguments {
   }
   [[nodiscard]] NumberFile output() const { return {result, output_format}; }
 
-  void (*command)(const Arguments&) = nullptr;
+  Command command = nullptr;
 
   Options options;
   bool dry_run = false;

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "src/cli/arguments.hpp"
+#include "teralimb/tune.hpp"
 
 namespace teralimb::cli {
 
@@ -17,5 +20,8 @@ void run_bench_polymul(const Arguments& arguments);
 void run_bench_arithmetic(const Arguments& arguments);
 void run_bench_pi(const Arguments& arguments);
 void run_tune(const Arguments& arguments);
+
+/// Has `measure` tune, with progress, and prints what it finds.
+void run_tuner(const Arguments& arguments, const std::function<Tuning(const Options&)>& measure);
 
 }  // namespace teralimb::cli

@@ -47,8 +47,10 @@ void print_plan(const Report& report, const Options& options) {
   if (report.planned.checkpoint != 0)
     std::cout << "checkpoints    " << format_bytes(report.planned.checkpoint) << '\n';
   std::cout << "bytes read     " << format_bytes(report.planned.bytes_read) << '\n'
-            << "bytes written  " << format_bytes(report.planned.bytes_written) << '\n'
-            << "time           about " << format_seconds(report.predicted_seconds) << '\n';
+            << "bytes written  " << format_bytes(report.planned.bytes_written) << '\n';
+  if (report.planned.bytes_sent != 0)
+    std::cout << "bytes sent     " << format_bytes(report.planned.bytes_sent) << '\n';
+  std::cout << "time           about " << format_seconds(report.predicted_seconds) << '\n';
   std::istringstream description(report.description);
   for (std::string line; std::getline(description, line);) std::cout << line << '\n';
 }
@@ -75,23 +77,37 @@ void require_no_plan(const Arguments& arguments, const std::string& command) {
               command + " has no plan for --dry-run or --report to give");
 }
 
-void run_job(const Arguments& arguments, const Work& work, const Summary& summary) {
+void require_report(const Arguments& arguments) {
   require_report_is_apart(arguments);
   require_writable(arguments.report);
+}
 
+Outcome perform(const Arguments& arguments,
+                const std::function<ExpansionReport(const Options&, Action)>& work) {
   const auto start = std::chrono::steady_clock::now();
   ProgressBar bar(!arguments.quiet, arguments.result == kStandardStream);
-  Engine engine(watched_options(arguments, bar));
-  Outcome outcome{work(engine, arguments.dry_run ? Action::plan : Action::run)};
+  Outcome outcome{
+      work(watched_options(arguments, bar), arguments.dry_run ? Action::plan : Action::run)};
   outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  bar.erase();
+  return outcome;
+}
 
+void present(const Arguments& arguments, const Outcome& outcome, const Summary& summary) {
   if (arguments.dry_run) print_plan(outcome.result.report, arguments.options);
   flush_output();
   if (!arguments.report.empty()) {
     write_text(arguments.report, report_json(outcome.result, outcome.seconds));
   }
   if (!arguments.dry_run && !arguments.quiet) summary(outcome);
+}
+
+void run_job(const Arguments& arguments, const Work& work, const Summary& summary) {
+  require_report(arguments);
+  std::optional<Engine> engine;
+  const auto on_engine = [&](const Options& options, Action action) {
+    return work(engine.emplace(options), action);
+  };
+  present(arguments, perform(arguments, on_engine), summary);
   std::_Exit(0);
 }
 
@@ -117,8 +133,27 @@ void print_usage(const Arguments& arguments, const Outcome& outcome) {
   std::cerr << "\npeak RAM " << format_bytes(usage.memory);
   if (usage.gpu_memory != 0) std::cerr << ", GPU memory " << format_bytes(usage.gpu_memory);
   std::cerr << ", scratch " << format_bytes(usage.scratch) << "; read "
-            << format_bytes(usage.bytes_read) << ", wrote " << format_bytes(usage.bytes_written)
-            << '\n';
+            << format_bytes(usage.bytes_read) << ", wrote " << format_bytes(usage.bytes_written);
+  if (usage.bytes_sent != 0) std::cerr << ", sent " << format_bytes(usage.bytes_sent);
+  std::cerr << '\n';
+}
+
+void print_expansion(const Arguments& arguments, const Outcome& outcome) {
+  print_usage(arguments, outcome);
+  const ExpansionReport& result = outcome.result;
+  if (!result.last_digits.empty()) std::cerr << "last digits    " << result.last_digits << '\n';
+  std::cerr << "digit hash     " << result.digit_hash << '\n';
+  const char* lead = "time by phase  ";
+  for (const PhaseTime& phase : result.report.seconds) {
+    std::cerr << lead << phase.phase << ' ' << format_seconds(phase.seconds);
+    lead = ", ";
+  }
+  lead = "\nchecks passed  ";
+  for (const std::string& check : result.checks) {
+    std::cerr << lead << check;
+    lead = "\n               ";
+  }
+  std::cerr << '\n';
 }
 
 }  // namespace teralimb::cli

@@ -25,6 +25,16 @@ struct Outcome {
 using Work = std::function<ExpansionReport(Engine&, Action)>;
 using Summary = std::function<void(const Outcome&)>;
 
+/// Throws now if `--report` could not be written, or would replace one of the job's files.
+void require_report(const Arguments& arguments);
+
+/// Runs or plans work, with `watched_options`.
+Outcome perform(const Arguments& arguments,
+                const std::function<ExpansionReport(const Options&, Action)>& work);
+
+/// Gives the plan or the summary, and the report.
+void present(const Arguments& arguments, const Outcome& outcome, const Summary& summary);
+
 /// Runs or plans work with the progress, signals, report and summary that every job has. If all
 /// goes well it ends the process, since freeing an engine's memory piece by piece takes long.
 [[noreturn]] void run_job(const Arguments& arguments, const Work& work, const Summary& summary);
@@ -35,5 +45,7 @@ using Summary = std::function<void(const Outcome&)>;
 void print_written(const Arguments& arguments, const Outcome& outcome);
 /// The same, then the back end and the usage.
 void print_usage(const Arguments& arguments, const Outcome& outcome);
+/// The same, then a constant's last digits and its checks.
+void print_expansion(const Arguments& arguments, const Outcome& outcome);
 
 }  // namespace teralimb::cli

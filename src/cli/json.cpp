@@ -21,7 +21,8 @@ Json peak_resident_bytes() {
 Json usage_json(const Usage& usage) {
   return {{"memory", usage.memory},         {"gpu_memory", usage.gpu_memory},
           {"scratch", usage.scratch},       {"checkpoint", usage.checkpoint},
-          {"bytes_read", usage.bytes_read}, {"bytes_written", usage.bytes_written}};
+          {"bytes_read", usage.bytes_read}, {"bytes_written", usage.bytes_written},
+          {"bytes_sent", usage.bytes_sent}};
 }
 
 Json timing_json(const Timing& timing) {

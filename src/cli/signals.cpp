@@ -19,16 +19,26 @@ constexpr unsigned kGraceSeconds = 1;
 std::atomic<bool> deferring = false;
 std::atomic<bool> can_resume = false;
 std::atomic<bool> interrupted = false;
+std::atomic<bool> is_rank = false;
+std::atomic<bool> is_silent = false;
+std::atomic<const char*> draft_to_remove = nullptr;
 
 std::string_view farewell() {
+  // The launcher stops the other ranks by the same signal when one has died.
+  if (is_rank) {
+    return can_resume ? "interrupted, or a rank was lost; the same command resumes"
+                      : "interrupted, or a rank was lost";
+  }
   return can_resume ? "interrupted; the same command resumes" : "interrupted";
 }
 
 void on_signal(int /*number*/) {
-  if (!interrupted.exchange(true) && deferring) {
+  if (!interrupted.exchange(true) && deferring && !is_rank) {
     alarm(kGraceSeconds);
     return;
   }
+  if (const char* const draft = draft_to_remove) unlink(draft);
+  if (is_silent) _exit(kInterruptedStatus);
   // A full pipe must not keep the process.
   pollfd stream{STDERR_FILENO, POLLOUT, 0};
   for (const std::string_view text :
@@ -52,6 +62,12 @@ void install_signal_handlers() {
 void defer_interruptions(bool resumable) {
   can_resume = resumable;
   deferring = true;
+}
+
+void stop_as_rank(bool speaks, const char* draft) {
+  is_rank = true;
+  is_silent = !speaks;
+  draft_to_remove = draft;
 }
 
 void stop_if_interrupted() {

@@ -12,6 +12,10 @@ void install_signal_handlers();
 /// No more is needed, since what is on disk is safe from a crash at any moment.
 void defer_interruptions(bool resumable);
 
+/// For one of several ranks, which cannot wait for the others: a signal removes `draft`, unless
+/// that is null, and ends the process at once. Only a rank that `speaks` says so.
+void stop_as_rank(bool speaks, const char* draft);
+
 /// Throws `ErrorCode::interrupted` if the work was asked to stop.
 void stop_if_interrupted();
 

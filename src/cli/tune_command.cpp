@@ -39,17 +39,18 @@ void print_finding(const Finding& finding) {
   }
 }
 
-Tuning tune_with_progress(const Arguments& arguments) {
-  ProgressBar bar(!arguments.quiet);
-  return tune(watched_options(arguments, bar));
-}
-
 }  // namespace
 
 void run_tune(const Arguments& arguments) {
+  run_tuner(arguments, [](const Options& options) { return tune(options); });
+}
+
+void run_tuner(const Arguments& arguments, const std::function<Tuning(const Options&)>& measure) {
   require_no_plan(arguments, "tune");
   const auto start = std::chrono::steady_clock::now();
-  const Tuning tuning = tune_with_progress(arguments);
+  ProgressBar bar(!arguments.quiet);
+  const Tuning tuning = measure(watched_options(arguments, bar));
+  bar.erase();
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
 
   for (const Finding& finding : tuning.findings) print_finding(finding);

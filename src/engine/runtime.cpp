@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "src/engine/plan_report.hpp"
 #include "src/engine/tuning_files.hpp"
 #include "src/plan/planner.hpp"
 #include "storage/gpu.hpp"
@@ -228,19 +229,12 @@ void Runtime::carry_out(const std::function<void(const product::Workshop&)>& wor
 }
 
 Report Runtime::report_of(const plan::Plan& plan) const {
-  constexpr std::array kBackends = {"gmp", "cpu", "cuda"};
-  constexpr std::array kStrategies = {"auto", "memory", "blocks", "two-pass"};
-  Report report;
-  report.backend = kBackends[static_cast<std::size_t>(plan.processor)];
-  report.strategy = kStrategies[static_cast<std::size_t>(plan.strategy)];
-  report.description = plan::describe(plan);
+  Report report = outline_report(plan);
   if (plan.processor == Processor::gpu) {
     report.description +=
         selector_.gpu()->profile().butterfly == Butterfly::fp64 ? "FP64" : "integer";
     report.description += " butterflies on the " + storage::find_gpus().gpus.front().name + '\n';
   }
-  report.predicted_seconds = plan.seconds;
-  report.planned = plan.usage;
   return report;
 }
 

@@ -175,6 +175,18 @@ std::filesystem::path default_tuning_folder() {
   return variable("HOME").empty() ? "" : variable("HOME") / ".cache/teralimb";
 }
 
+void make_tuning_folder(const Options& options) {
+  const std::filesystem::path& folder = options.tuning_folder;
+  if (folder.empty())
+    throw Error(ErrorCode::io, "there is nowhere to keep the tuning; set XDG_CACHE_HOME or HOME");
+  std::error_code failure;
+  std::filesystem::create_directories(folder, failure);
+  if (failure) {
+    throw Error(ErrorCode::io, "cannot make the folder " + folder.string() + ": " +
+                                   failure.message() + "; set XDG_CACHE_HOME to another");
+  }
+}
+
 template <class Profile>
 std::optional<Profile> load_tuning(const Options& options, Profile profile) {
   std::error_code failure;

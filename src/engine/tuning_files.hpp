@@ -13,6 +13,8 @@ namespace teralimb::engine {
 /// `teralimb` in the XDG cache folder, or empty if the user has none.
 std::filesystem::path default_tuning_folder();
 
+void make_tuning_folder(const Options& options);
+
 /// For `plan::CpuProfile`, `plan::GpuProfile`, the `plan::DiskLink` of the options' scratch
 /// folders, and the `plan::NetworkProfile` of the layout in `profile`. Gives nothing if there is no
 /// file or, with a warning, if the file is damaged or is for other hardware.

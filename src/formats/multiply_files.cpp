@@ -81,8 +81,10 @@ class FileProduct {
     }
 
     for (const Operand& operand : operands_) load(operand);
-    operation_.multiply(limbs, operands_.front().number(), operands_.back().number(),
-                        product_plan_.predicted_seconds);
+    operation_.multiply(product_plan_.predicted_seconds, [&](const auto& progress) {
+      return runtime_.multiply(limbs, operands_.front().number(), operands_.back().number(),
+                               progress);
+    });
     runtime_.release_memory();
     save(limbs);
     return operation_.finish(std::move(report));

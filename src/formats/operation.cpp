@@ -98,15 +98,14 @@ Report Operation::plan_streaming(const std::string& description, const Usage& mo
   return report;
 }
 
-Report Operation::multiply(storage::Store& product, const engine::Number& a,
-                           const engine::Number& b, double seconds) {
+void Operation::multiply(double seconds,
+                         const std::function<Report(const engine::Runtime::OnProgress&)>& product) {
   start_step(seconds);
   usage_ = usage();  // the product starts the peaks afresh
-  Report report = runtime_.multiply(
-      product, a, b, [this](const Progress& progress) { tell(progress.phase, progress.fraction); });
+  const Report report =
+      product([this](const Progress& progress) { tell(progress.phase, progress.fraction); });
   note_peaks(report.measured);
   phases_.insert(phases_.end(), report.seconds.begin(), report.seconds.end());
-  return report;
 }
 
 void Operation::note_peaks(const Usage& peaks) {

@@ -51,9 +51,9 @@ class Operation {
   /// The plan of a job that only moves bytes, and will take `more` than it holds and has moved.
   [[nodiscard]] Report plan_streaming(const std::string& description, const Usage& more) const;
 
-  /// `Runtime::multiply` as a step that stands for `seconds`, with its own phases.
-  Report multiply(storage::Store& product, const engine::Number& a, const engine::Number& b,
-                  double seconds);
+  /// A product on the runtime, as a step that stands for `seconds`, with its own phases.
+  void multiply(double seconds,
+                const std::function<Report(const engine::Runtime::OnProgress&)>& product);
 
   /// Counts peaks that the budgets have since forgotten.
   void note_peaks(const Usage& peaks);

@@ -60,7 +60,11 @@ void Output::write(const storage::Store& magnitude, const Extent& extent,
 }
 
 storage::Store& Output::open_draft() {
-  file_ = storage::create_output(path_, plain_bytes_, runtime_.traffic());
+  return open_draft(storage::create_output(path_, plain_bytes_, runtime_.traffic()));
+}
+
+storage::Store& Output::open_draft(std::shared_ptr<storage::OutputFile> file) {
+  file_ = std::move(file);
   draft_ = encoding_.in_place()->draft(file_, draft_limbs_);
   return *draft_;
 }

@@ -40,6 +40,8 @@ class Output {
   void write(const storage::Store& magnitude, const Extent& extent, const Workspace& workspace);
 
   [[nodiscard]] storage::Store& open_draft();
+  /// The same in a new file of `bytes()` that the caller has made.
+  [[nodiscard]] storage::Store& open_draft(std::shared_ptr<storage::OutputFile> file);
   void seal_draft(const Extent& extent, const Workspace& workspace);
 
   /// Throws, and leaves the path as it was, if one of `inputs` has changed.

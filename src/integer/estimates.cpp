@@ -36,6 +36,11 @@ Word resident_bytes(const Effort& effort) {
   return times(effort.numbers + kWorkingNumbers, effort.limbs * kLimbBytes) + kFixedBytes;
 }
 
+Word spilled_bytes(const Effort& effort) {
+  const Word limbs = std::clamp<Word>(effort.limbs, 1, plan::kMaxLimbs);
+  return storage::scratch_bytes_for(times(effort.numbers + kScratchNumbers, limbs * kLimbBytes));
+}
+
 Report estimate(engine::Runtime& runtime, const Effort& effort, Word output_bytes) {
   const Options& options = runtime.options();
   if (options.memory < kLeastRamBytes) {
@@ -78,8 +83,7 @@ Report estimate(engine::Runtime& runtime, const Effort& effort, Word output_byte
   const Tier tier =
       spills && options.allow_scratch && number_bytes > ram_room / 2 ? Tier::file : Tier::ram;
   if (spills && options.allow_scratch) {
-    report.planned.scratch =
-        storage::scratch_bytes_for(number_bytes + times(kScratchNumbers, limbs * kLimbBytes));
+    report.planned.scratch = spilled_bytes(effort);
     if (number_bytes > ram_room || (output_bytes != 0 && report.planned.scratch > options.memory))
       runtime.require_scratch(report.planned.scratch + output_bytes);
   }
@@ -90,8 +94,6 @@ Report estimate(engine::Runtime& runtime, const Effort& effort, Word output_byte
   report.strategy = product.strategy;
   report.description = std::string("numbers move to ") + (tier == Tier::file ? "scratch" : "RAM") +
                        " as memory fills; the largest products:\n" + product.description;
-  // Most of the work is in far shorter products, which fit.
-  constexpr double kLongProducts = 12;
   const double long_products = std::min(effort.products, kLongProducts);
   report.predicted_seconds = long_products * product.predicted_seconds +
                              (effort.products - long_products) * product_seconds(machine, limbs);

@@ -18,7 +18,9 @@ void describe_length(std::ostream& out, const Plan& plan) {
   const bool shortest = length_for(needed).value().points() == coefficients(matrix);
   const bool chosen = !shortest && plan.strategy == Strategy::memory;
   out << "coefficients of " << matrix.bits
-      << " bits, the widest that three primes keep exact here\n"
+      << (is_shared(plan) && matrix.bits != widest_bits(plan.job.b_limbs)
+              ? " bits, which divide into pages better than wider ones\n"
+              : " bits, the widest that three primes keep exact here\n")
       << "length " << coefficients(matrix) << " = " << sixteenths(matrix) << " x 2^"
       << log_length(matrix) - 4
       << (chosen ? ", the quickest measured" : ", the shortest that suits") << " for " << needed

@@ -72,13 +72,15 @@ Word block_bytes(const Plan& plan) {
          packed_bytes(plan.two_pass.batch_columns);
 }
 
-Word exchanged_bytes(const Plan& plan) {
+Word sent_bytes(const Plan& plan) {
   Word bytes = 0;
   for (Share share{0, plan.share.ranks}; share.rank < share.ranks; ++share.rank) {
     bytes += owned_rows(plan.matrix, share).count *
              packed_bytes(plan.matrix.columns - owned_columns(plan.matrix, share).count);
   }
-  return (operands(plan.job) + 1) * bytes;
+  return (operands(plan.job) + 1) * bytes + column_owners(plan.matrix, plan.share.ranks) *
+                                                plan.matrix.rows * kernels::kCarryLimbs *
+                                                sizeof(Word);
 }
 
 }  // namespace teralimb::plan

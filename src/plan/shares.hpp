@@ -44,7 +44,7 @@ std::vector<kernels::Matrix> shared_matrices(const Job& job, Word ranks);
 
 /// The most that one rank sends another in one exchange.
 Word block_bytes(const Plan& plan);
-/// The residues that all the ranks together send to other ranks.
-Word exchanged_bytes(const Plan& plan);
+/// The residues and the carries that all the ranks together send to other ranks.
+Word sent_bytes(const Plan& plan);
 
 }  // namespace teralimb::plan

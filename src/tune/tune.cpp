@@ -6,17 +6,6 @@
 namespace teralimb {
 namespace {
 
-void make_folder(const std::filesystem::path& folder) {
-  if (folder.empty())
-    throw Error(ErrorCode::io, "there is nowhere to keep the tuning; set XDG_CACHE_HOME or HOME");
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) {
-    throw Error(ErrorCode::io, "cannot make the folder " + folder.string() + ": " +
-                                   failure.message() + "; set XDG_CACHE_HOME to another");
-  }
-}
-
 /// Starts the GPU and settles its budget, unless the options or the machine rule it out.
 bool start_gpu(Options& options) {
   if (options.backend == Backend::cpu) return false;
@@ -39,7 +28,7 @@ Tuning tune(const Options& options) {
   bool gpu = false;
   const double start_seconds = engine::seconds_of([&] {
     settled = engine::with_defaults(options);
-    make_folder(settled.tuning_folder);
+    engine::make_tuning_folder(settled);
     gpu = start_gpu(settled);
   });
 

@@ -1,1 +1,1 @@
-teralimb_test(plan_tests planner_test.cpp LIBRARIES teralimb)
+teralimb_test(plan_tests planner_test.cpp shares_test.cpp LIBRARIES teralimb)

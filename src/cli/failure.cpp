@@ -1,0 +1,49 @@
+#include "src/cli/failure.hpp"
+
+#include <exception>
+#include <iostream>
+#include <new>
+
+#include "src/cli/signals.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::cli {
+namespace {
+
+constexpr int kFailedStatus = 1;
+constexpr int kUsageStatus = 2;
+constexpr int kWrongResultStatus = 3;
+
+int status_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::invalid_argument:
+      return kUsageStatus;
+    case ErrorCode::wrong_result:
+      return kWrongResultStatus;
+    case ErrorCode::interrupted:
+      return kInterruptedStatus;
+    default:
+      return kFailedStatus;
+  }
+}
+
+}  // namespace
+
+void Failure::print() const {
+  if (status != 0) std::cerr << "teralimb: " + message + '\n';
+}
+
+Failure failure_of(const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (const Error& error) {
+    return {status_of(error.code()), error.what()};
+  } catch (const std::bad_alloc&) {
+    return {kFailedStatus, "the system is out of memory; lower --memory"};
+  } catch (const std::exception& error) {
+    return {kFailedStatus, error.what()};
+  }
+}
+
+}  // namespace teralimb::cli

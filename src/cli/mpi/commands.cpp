@@ -1,0 +1,79 @@
+#include "src/cli/mpi/commands.hpp"
+
+#include "src/cli/commands.hpp"
+#include "src/cli/job.hpp"
+#include "src/cli/mpi/arguments.hpp"
+#include "src/cli/quantities.hpp"
+#include "teralimb/error.hpp"
+
+namespace teralimb::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool prints(const ClusterArguments& arguments) {
+  int rank = 0;
+  if (arguments.ranks == 0) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank == 0;
+}
+
+mpi::Cluster cluster_of(const ClusterArguments& arguments, const Options& options) {
+  return {MPI_COMM_WORLD, options, arguments.exchange, arguments.topology};
+}
+
+/// A file's size, or the size that stands in place of its name.
+std::uint64_t bytes_of(const fs::path& operand) {
+  std::error_code failure;
+  std::uint64_t bytes = fs::file_size(operand, failure);
+  try {
+    if (failure) bytes = parse_bytes(operand.string());
+  } catch (const Error&) {
+    throw Error(ErrorCode::invalid_argument,
+                operand.string() + " is neither a file nor a size such as 10T");
+  }
+  if (bytes == 0) throw Error(ErrorCode::invalid_argument, operand.string() + " has no bytes");
+  return bytes;
+}
+
+Report model_product(const ClusterArguments& arguments) {
+  std::error_code failure;
+  const bool square = fs::equivalent(arguments.a, arguments.b, failure);
+  return mpi::model_product(arguments.options, arguments.ranks, bytes_of(arguments.a),
+                            square ? 0 : bytes_of(arguments.b));
+}
+
+}  // namespace
+
+void run_cluster_mul(const Arguments& arguments) {
+  const ClusterArguments& all = ClusterArguments::of(arguments);
+  const Outcome outcome = perform(all, [&](const Options& options, Action action) {
+    ExpansionReport result;
+    result.report = all.ranks != 0
+                        ? model_product(all)
+                        : mpi::multiply_files(cluster_of(all, options), all.output(),
+                                              all.input(all.a), all.input(all.b), action);
+    return result;
+  });
+  if (prints(all)) present(all, outcome, [&](const Outcome& done) { print_usage(all, done); });
+}
+
+void run_cluster_constant(const Arguments& arguments) {
+  const ClusterArguments& all = ClusterArguments::of(arguments);
+  const Outcome outcome = perform(all, [&](const Options& options, Action action) {
+    if (all.ranks == 0)
+      return mpi::write_constant(cluster_of(all, options), all.output(), all.expansion, action);
+    ExpansionReport result;
+    result.report = mpi::model_constant(options, all.ranks, all.expansion);
+    return result;
+  });
+  if (prints(all)) present(all, outcome, [&](const Outcome& done) { print_expansion(all, done); });
+}
+
+void run_cluster_tune(const Arguments& arguments) {
+  const ClusterArguments& all = ClusterArguments::of(arguments);
+  const auto measure = [&](const Options& options) { return mpi::tune(cluster_of(all, options)); };
+  if (prints(all)) return run_tuner(all, measure);
+  measure(all.options);
+}
+
+}  // namespace teralimb::cli

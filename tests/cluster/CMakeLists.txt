@@ -1,0 +1,12 @@
+teralimb_test(network_tests network_test.cpp LIBRARIES teralimb_mpi)
+
+teralimb_test(ranks_tests constants_test.cpp exchanger_test.cpp products_test.cpp ranks.cpp
+  LIBRARIES teralimb_mpi number_files test_support)
+
+set(launcher TERALIMB_LAUNCHER="${CMAKE_CURRENT_SOURCE_DIR}/launch")
+target_compile_definitions(ranks_tests PRIVATE ${launcher})
+
+teralimb_test(mpi_program_tests program_test.cpp LIBRARIES cli_programs)
+target_compile_definitions(mpi_program_tests PRIVATE ${launcher}
+                           TERALIMB_MPI_PROGRAM="$<TARGET_FILE:teralimb_mpi_cli>")
+add_dependencies(mpi_program_tests teralimb_mpi_cli)
