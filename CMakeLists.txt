@@ -46,3 +46,7 @@ if(TERALIMB_TESTS)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
+
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(python)
+endif()

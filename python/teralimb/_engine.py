@@ -1,0 +1,95 @@
+"""Budgets, and which engine a call uses."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextvars import ContextVar
+from typing import SupportsIndex, final
+
+from . import _core
+from ._arguments import Path, choice, in_range, path_bytes
+
+# In the order of the library's enumerators.
+_BACKENDS = ("auto", "cuda", "cpu")
+_STRATEGIES = ("auto", "memory", "blocks", "two-pass")
+
+
+def _budget(name: str, size: SupportsIndex | str | None) -> int | None:
+    if size is None:
+        return None
+    return in_range(name, _core.parse_bytes(size) if isinstance(size, str) else size, 1)
+
+
+def _folder(path: Path) -> bytes:
+    """Absolute, since an engine outlasts a change of the working folder."""
+    return os.path.abspath(path_bytes(path))
+
+
+@final
+class Engine:
+    """Budgets and working memory. Calls use it within `with engine:`, or after `set_engine`.
+
+    `memory` and `gpu_memory` are bytes, or text such as "8G". `scratch` is a folder or several,
+    and an empty list forbids the disk. `mul_files` and `pi` resume from the folder `checkpoint`.
+    Any other option left out comes from TERALIMB_MEMORY and its like, or else suits the machine.
+    """
+
+    __slots__ = ("_context",)
+
+    def __init__(
+        self,
+        *,
+        memory: SupportsIndex | str | None = None,
+        gpu_memory: SupportsIndex | str | None = None,
+        scratch: Path | Iterable[Path] | None = None,
+        backend: str | None = None,
+        threads: SupportsIndex | None = None,
+        strategy: str | None = None,
+        checkpoint: Path | None = None,
+    ) -> None:
+        if isinstance(scratch, str | bytes | os.PathLike):
+            scratch = [scratch]
+        self._context = _core.make_context(
+            _budget("memory", memory),
+            _budget("gpu_memory", gpu_memory),
+            None if scratch is None else [_folder(folder) for folder in scratch],
+            None if backend is None else choice("backend", backend, _BACKENDS),
+            None if threads is None else in_range("threads", threads, 1, 4096),
+            None if strategy is None else choice("strategy", strategy, _STRATEGIES),
+            b"" if checkpoint is None else _folder(checkpoint),
+        )
+
+    def __enter__(self) -> Engine:
+        _entered.set((*_entered.get(), self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _entered.set(_entered.get()[:-1])
+
+    def release_memory(self) -> None:
+        """Give back the working memory that is kept between calls."""
+        self._context.release_memory()
+
+
+_entered: ContextVar[tuple[Engine, ...]] = ContextVar("teralimb engines", default=())
+_shared: dict[str, Engine] = {}
+
+
+def get_engine() -> Engine:
+    """The engine of the innermost `with` in this thread or task, or else the process's."""
+    if entered := _entered.get():
+        return entered[-1]
+    # Threads that race to make the first one all get the same.
+    return _shared.get("engine") or _shared.setdefault("engine", Engine())
+
+
+def set_engine(engine: Engine, /) -> None:
+    """Make `engine` the process's, which every thread uses outside a `with`."""
+    if not isinstance(engine, Engine):
+        raise TypeError(f"expected an Engine, not {type(engine).__name__}")
+    _shared["engine"] = engine
+
+
+def context() -> _core.Context:
+    return get_engine()._context

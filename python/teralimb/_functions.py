@@ -1,0 +1,124 @@
+"""Products, roots, files and pi."""
+
+import operator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import SupportsIndex, cast
+
+from . import _core
+from ._arguments import Path, format_name, in_range, path_bytes
+from ._engine import context
+from ._integer import Integer, exact, limb_bytes, multiply, wrap
+
+# With an operand this short, int's own product is done before the conversions would be.
+_SHORT_BITS = 2048
+
+
+def _multiply_ints(a: int, b: int) -> int:
+    if min(a.bit_length(), b.bit_length()) <= _SHORT_BITS:
+        return a * b
+    first = limb_bytes(a)
+    product = _core.multiply_buffers(context(), first, first if a is b else limb_bytes(b), None)
+    del first
+    magnitude = int.from_bytes(cast(bytes, product), "little")
+    return -magnitude if (a < 0) != (b < 0) else magnitude
+
+
+def _integer_or_none(x: object) -> Integer | int | None:
+    # An array has __index__ too, which raises.
+    with suppress(TypeError):
+        return x if isinstance(x, Integer) else operator.index(cast(SupportsIndex, x))
+    return None
+
+
+def _require_magnitude(name: str, buffer: object, *, writable: bool = False) -> None:
+    try:
+        view = memoryview(cast(bytes, buffer))
+    except TypeError:
+        kind = "a buffer" if writable else "an integer or a buffer"
+        raise TypeError(f"{name} must be {kind}, not {type(buffer).__name__}") from None
+    with view:
+        if view.format.lstrip("@=<") not in ("c", "B", "H", "I", "L", "Q", "N"):
+            raise TypeError(f"{name} must hold unsigned little-endian items, not {view.format!r}")
+        if writable and view.readonly:
+            raise TypeError(f"{name} must be writable")
+        if not view.c_contiguous:
+            raise ValueError(f"{name} must be contiguous")
+
+
+def mul(a: object, b: object, /, *, out: object = None) -> object:
+    """The product of two integers, or of two buffers that hold little-endian magnitudes.
+
+    Two ints give an int, and an `Integer` on either side gives an `Integer`. Buffers give bytes as
+    long as both together, or fill and return `out`, a buffer at least that long.
+    """
+    x, y = _integer_or_none(a), _integer_or_none(b)
+    if x is not None and y is not None:
+        if out is not None:
+            raise TypeError("out is only for a product of buffers")
+        if isinstance(x, int) and isinstance(y, int):
+            return _multiply_ints(x, y)
+        return multiply(exact(x), exact(y))
+    if x is not None or y is not None:
+        names = f"{type(a).__name__} and {type(b).__name__}"
+        raise TypeError(f"expected two integers or two buffers, not {names}")
+    _require_magnitude("a", a)
+    _require_magnitude("b", b)
+    if out is not None:
+        _require_magnitude("out", out, writable=True)
+    return _core.multiply_buffers(context(), a, b, out)
+
+
+def gcd(a: SupportsIndex, b: SupportsIndex, /) -> Integer:
+    """The greatest common divisor, which is never negative."""
+    return wrap(_core.gcd(context(), exact(a)._value, exact(b)._value))
+
+
+def isqrt(x: SupportsIndex, /) -> Integer:
+    """The square root, rounded down."""
+    return wrap(_core.square_root(context(), exact(x)._value))
+
+
+def pi(digits: SupportsIndex) -> str:
+    """The text "3." and so many decimal places of pi, truncated."""
+    return _core.pi(context(), in_range("digits", digits, 0, 10**16))
+
+
+def load(path: Path, *, format: str | None = None) -> Integer:
+    """Read a number file, in the format that its extension names unless one is given."""
+    return wrap(_core.load(context(), path_bytes(path), format_name(format)))
+
+
+def save(x: SupportsIndex, /, path: Path, *, format: str | None = None) -> None:
+    """Write a number file, which appears whole or not at all."""
+    _core.save(context(), exact(x)._value, path_bytes(path), format_name(format))
+
+
+@dataclass(frozen=True)
+class Report:
+    """How a product of files was done, with its peaks and its file traffic in bytes."""
+
+    backend: str
+    strategy: str
+    resumed: bool
+    memory: int
+    gpu_memory: int
+    scratch: int
+    checkpoint: int
+    bytes_read: int
+    bytes_written: int
+
+
+def mul_files(
+    a: Path,
+    b: Path,
+    /,
+    out: Path,
+    *,
+    input_format: str | None = None,
+    output_format: str | None = None,
+) -> Report:
+    """Multiply two number files within the budgets. `out` appears whole or not at all."""
+    paths = path_bytes(a), path_bytes(b), path_bytes(out)
+    formats = format_name(input_format), format_name(output_format)
+    return Report(*_core.multiply_files(context(), *paths, *formats))
