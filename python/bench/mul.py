@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 import teralimb
 
-# int's own product takes half a minute at this many bits, and three times that for each doubling.
+# int's own product takes seconds at this many bits, and three times that for each doubling.
 MOST_PLAIN_LOG_BITS = 24
 CHECK_PRIME = 2**64 - 59
 

@@ -5,7 +5,7 @@ import pytest
 # In the prelude's engine, each takes minutes if it is left alone.
 ENDLESS = {
     "pi": "teralimb.pi(2 * 10**8)",
-    "ints": "teralimb.mul((1 << 2**29) - 1, (1 << 2**29) - 3)",
+    "product": "teralimb.mul(bytes(2**26), bytes(2**26))",
     "Integer": "teralimb.Integer(3) ** 10**9",
     "modular power": "pow(teralimb.Integer(3), 7**46000, 5**56000)",
 }
