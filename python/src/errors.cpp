@@ -43,8 +43,8 @@ void raise(const Error& error) {
   if (!text.is_valid()) return;
   const auto raise_os_error = [&](int otherwise) {
     // `OSError` picks its subclass by the number.
-    const nb::tuple arguments = nb::make_tuple(error_number_in(message, otherwise), text);
-    PyErr_SetObject(PyExc_OSError, arguments.ptr());
+    const nb::object made = nb::handle(PyExc_OSError)(error_number_in(message, otherwise), text);
+    PyErr_SetObject(made.type().ptr(), made.ptr());
   };
   switch (error.code()) {
     case ErrorCode::invalid_argument:
