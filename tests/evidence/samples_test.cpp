@@ -59,7 +59,7 @@ class Samples : public FileTest, public testing::WithParamInterface<Sample> {
     chosen.threads = 1;
     chosen.warning = [](std::string_view message) { ADD_FAILURE() << message; };
     chosen.progress = [this](const Progress& progress) {
-      if (progress.phase == GetParam().phase && ++ticks > most_ticks)
+      if (progress.phase == GetParam().phase && ++ticks_ > most_ticks_)
         throw Error(ErrorCode::interrupted, "cancelled");
     };
   }
@@ -67,7 +67,7 @@ class Samples : public FileTest, public testing::WithParamInterface<Sample> {
   /// Checks the result, and returns whether it resumed.
   bool run() {
     Engine engine(chosen);
-    ticks = 0;
+    ticks_ = 0;
     const std::string& name = GetParam().name;
     if (name.starts_with("mul")) return multiply(engine);
     if (name.starts_with("eval")) return evaluate(engine);
@@ -84,11 +84,11 @@ class Samples : public FileTest, public testing::WithParamInterface<Sample> {
   void expect_to_resume_today() {
     chosen.backend = GetParam().backend;
     EXPECT_FALSE(run());
-    most_ticks = static_cast<std::uint64_t>(GetParam().share * static_cast<double>(ticks));
+    most_ticks_ = static_cast<std::uint64_t>(GetParam().share * static_cast<double>(ticks_));
     EXPECT_THROW(run(), Error);
     if (const char* folder = std::getenv("TERALIMB_NEW_SAMPLES"))
       fs::copy(at("state"), fs::path(folder) / GetParam().name);
-    most_ticks = ~std::uint64_t{0};
+    most_ticks_ = ~std::uint64_t{0};
     EXPECT_TRUE(run());
   }
 
@@ -126,8 +126,8 @@ class Samples : public FileTest, public testing::WithParamInterface<Sample> {
     return report.resumed;
   }
 
-  std::uint64_t ticks = 0;
-  std::uint64_t most_ticks = ~std::uint64_t{0};
+  std::uint64_t ticks_ = 0;
+  std::uint64_t most_ticks_ = ~std::uint64_t{0};
 };
 
 TEST_P(Samples, OfVersion1ResumeToTheRightValue) { expect_to_resume_from_the_sample(); }
