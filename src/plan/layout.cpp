@@ -91,7 +91,8 @@ SweepLayout nest_layout(const Plan& plan, const Nest& nest) {
 SweepLayout rows_layout(const Plan& plan) {
   const Word points = plan.two_pass.batch_rows * innermost_length(plan);
   const Word count = operands(plan.job);
-  return sweep_layout(plan, count * packed_words(points), count * points, packed_words(points));
+  const Word staged_words = is_tiled(plan) ? 0 : packed_words(points);
+  return sweep_layout(plan, count * staged_words, count * points, staged_words);
 }
 
 Word innermost_length(const Plan& plan) {
@@ -121,7 +122,7 @@ ResidueLayout residue_layout(const Plan& plan) {
 
 ExchangeLayout exchange_layout(const Plan& plan) {
   ExchangeLayout layout;
-  if (!is_shared(plan)) return layout;
+  if (!is_shared(plan) || is_tiled(plan)) return layout;
   const Word run_words = packed_words(plan.two_pass.batch_columns);
   Carver carver;
   carver.take_pair(

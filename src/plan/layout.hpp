@@ -78,7 +78,7 @@ inline constexpr unsigned kLeadsInSweep = 8;
 ResidueLayout residue_layout(const Plan& plan);
 
 /// The RAM that a shared product's batches of columns are exchanged through. It has no bytes for a
-/// product on one rank.
+/// product on one rank, or for tiled rows.
 struct ExchangeLayout {
   /// This rank's rows of every rank's batch.
   Word rows[2] = {};

@@ -39,6 +39,13 @@ inline Word widest_columns(const Plan& plan) {
 }
 inline bool is_shared(const Plan& plan) { return plan.share.ranks > 1; }
 
+/// Whether a rank keeps its rows as the tiles that they arrive in. RAM's speed is what limits ranks
+/// on CPUs, and this spares two copies in each sweep.
+inline bool is_tiled(const Plan& plan) {
+  return is_shared(plan) && plan.processor == Processor::cpu && plan.two_pass.tier == Tier::ram &&
+         plan.two_pass.nests.empty();
+}
+
 /// The shapes that ranks choose among. They depend on nothing that differs from rank to rank.
 std::vector<kernels::Matrix> shared_matrices(const Job& job, Word ranks);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "src/product/partners.hpp"
+#include "src/product/tiled_rows.hpp"
 
 namespace teralimb::product {
 namespace {
@@ -46,9 +47,15 @@ View StoredColumns::in_ram(const Batch& batch) const {
   return {buffers_.get(), *layout_.columns, in_arena(batch).run_bytes};
 }
 
+std::byte* StoredColumns::blocks_at(const Batch& batch, const PackedMatrix& rows) const {
+  return is_tiled(plan_) ? tiles_at(plan_, rows, batch.offset)
+                         : buffers_->address() + layout_.rows[batch.slot];
+}
+
 template <class Visit>
 void StoredColumns::for_each_block(const Batch& batch, const PackedMatrix& rows,
                                    const Visit& visit) const {
+  if (is_tiled(plan_) || rows.store == nullptr) return;
   Word offset = layout_.rows[batch.slot];
   for (Word rank = 0; rank < plan_.share.ranks; ++rank) {
     const View stored = rows.view(columns_of(rank, batch));
@@ -74,9 +81,8 @@ void StoredColumns::put(const Batch& batch, const PackedMatrix& rows, Flight& fl
   queue(flight, [this, batch, rows, &flight] {
     if (layout_.columns) shop_.loads->copy(in_arena(batch), in_ram(batch));
     const Blocks blocks = blocks_of(batch);
-    shop_.partners->exchange(address_of(in_ram(batch)), blocks.of_columns,
-                             buffers_->address() + layout_.rows[batch.slot], blocks.of_rows);
-    if (rows.store == nullptr) return;
+    shop_.partners->exchange(address_of(in_ram(batch)), blocks.of_columns, blocks_at(batch, rows),
+                             blocks.of_rows);
     for_each_block(batch, rows, [&](const View& stored, const View& held) {
       shop_.saves->copy(held, stored, flight.copies);
     });
@@ -90,11 +96,11 @@ void StoredColumns::get(const Batch& batch, const PackedMatrix& rows, Flight& fl
   for_each_block(batch, rows, [&](const View& stored, const View& held) {
     shop_.loads->copy(stored, held, flight.copies);
   });
-  queue(flight, [this, batch, &flight] {
+  queue(flight, [this, batch, rows, &flight] {
     flight.copies.wait();
     const Blocks blocks = blocks_of(batch);
-    shop_.partners->exchange(buffers_->address() + layout_.rows[batch.slot], blocks.of_rows,
-                             address_of(in_ram(batch)), blocks.of_columns);
+    shop_.partners->exchange(blocks_at(batch, rows), blocks.of_rows, address_of(in_ram(batch)),
+                             blocks.of_columns);
     if (layout_.columns) shop_.saves->copy(in_ram(batch), in_arena(batch));
   });
 }

@@ -58,7 +58,9 @@ class StoredColumns {
   [[nodiscard]] storage::View in_arena(const Batch& batch) const;
   /// The same bytes where the exchange can reach them.
   [[nodiscard]] storage::View in_ram(const Batch& batch) const;
-  /// Calls `visit(stored, held)` for the part of `rows` in each rank's columns.
+  /// Where the blocks of this rank's rows arrive, or leave from.
+  [[nodiscard]] std::byte* blocks_at(const Batch& batch, const PackedMatrix& rows) const;
+  /// Calls `visit(stored, held)` for each of those that has to be copied.
   template <class Visit>
   void for_each_block(const Batch& batch, const PackedMatrix& rows, const Visit& visit) const;
   void queue(Flight& flight, std::function<void()> work);

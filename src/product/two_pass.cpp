@@ -10,6 +10,7 @@
 #include "src/product/stored_columns.hpp"
 #include "src/product/stored_rows.hpp"
 #include "src/product/strategies.hpp"
+#include "src/product/tiled_rows.hpp"
 
 namespace teralimb::product {
 namespace {
@@ -146,6 +147,7 @@ class TwoPassProduct {
   void convolve_rows() {
     const Word done = done_before(kRowSweep, rows_.count);
     bytes_done_ += done * row_bytes() * matrix_.columns;
+    const auto tell = [&](Word points) { advance("convolve rows", row_bytes() * points); };
     PackedMatrix work_row;
     if (layout_.work_row) work_row = {residues_, *layout_.work_row, 1, matrix_.columns};
     for (Word before = 0, count = 0; before < rows_.count; before += count) {
@@ -153,10 +155,12 @@ class TwoPassProduct {
       const Word block = (rows_.first + before) % matrix_.rows;
       count = std::min(matrix_.rows - block, rows_.count - before);
       if (done >= before + count) continue;
-      const StoredRows rows(
-          plan_, shop_, nest_store_.get(), prime,
-          [&](Word points) { advance("convolve rows", row_bytes() * points); },
-          [&](Word saved, Word end) { keep_rows(before + saved, before + end); });
+      if (is_tiled(plan_)) {
+        convolve_tiled(plan_, shop_, stored(0), stored(1), {before, count}, tell);
+        continue;
+      }
+      const StoredRows rows(plan_, shop_, nest_store_.get(), prime, tell,
+                            [&](Word saved, Word end) { keep_rows(before + saved, before + end); });
       rows.convolve({stored(0).part(before, count), stored(1).part(before, count),
                      products().part(before, count), work_row},
                     done - std::min(done, before), block);
