@@ -266,7 +266,13 @@ std::unique_ptr<OutputFile> create_draft(const fs::path& output, std::uint64_t b
   file.temporary_name = draft_name;
   auto draft = std::make_unique<PendingFile>(std::move(destination), std::move(file), output, bytes,
                                              traffic);
-  draft->reserve();
+  // Taking a file's pages in RAM costs as much as filling them, which the ranks do side by side.
+  if (is_in_ram(draft->descriptor().proc_path())) {
+    if (ftruncate(draft->descriptor().number(), static_cast<off_t>(bytes)) != 0)
+      throw_file_error("write", output, errno);
+  } else {
+    draft->reserve();
+  }
   return draft;
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/cpu/cpu_kernels.hpp"
 
 #include "kernels/cpu/carries.hpp"
+#include "kernels/cpu/packed_columns.hpp"
 #include "kernels/cpu/residues.hpp"
 #include "kernels/cpu/threads.hpp"
 #include "kernels/cpu/tiles.hpp"
@@ -40,7 +41,7 @@ Matrix tiled(const Matrix& matrix) {
 }
 
 /// Shares the work among threads, each of which runs the serial code of one instruction set.
-class CpuKernels final : public Kernels {
+class CpuKernels final : public Kernels, public PackedColumns {
  public:
   explicit CpuKernels(const InstructionSet& code) : code_(code) { code_.build_tables(); }
 
@@ -51,45 +52,22 @@ class CpuKernels final : public Kernels {
 
   void split_columns(const Limbs& in, const Matrix& matrix, const Planes& out) override {
     const Matrix outer = tiled(matrix);
-    const Word tiles = outer.columns / kColumnUnit;
-    const Word words = coefficients(outer) * outer.items * out.primes;
-    team(words).for_ranges(tiles * outer.items, [&](unsigned part, Word begin, Word end) {
-      while (begin < end) {
-        const Word first = begin % tiles;
-        const Strip strip{outer, begin / tiles, first, std::min(tiles, first + end - begin),
-                          words > kCachedWords};
-        code_.split_strip(in, strip, out, workspace(part, outer));
-        begin += strip.end - strip.begin;
-      }
-    });
+    split_tiles(in, outer, out, false);
     forward_columns(all_rows(outer, out), levels_below_tile(matrix));
   }
 
   void merge_columns(const Planes& in, const Matrix& matrix, const Merge& merge) override {
     const Matrix outer = tiled(matrix);
     inverse_columns(all_rows(outer, in), levels_below_tile(matrix));
+    merge_tiles(in, outer, merge, false);
+  }
 
-    const Word tiles = outer.columns / kColumnUnit;
-    const Word item_words = coefficients(outer) * kPrimes;
-    const bool cold = item_words * outer.items > kCachedWords;
-    const Team by_item = team(item_words * outer.items);
-    const Team by_strip = team(item_words);
-    const unsigned strips = by_strip.parts(tiles);
-    if (ceil_div(outer.items, by_item.size()) * strips <= outer.items) {
-      by_item.for_ranges(outer.items, [&](unsigned part, Word begin, Word end) {
-        for (Word item = begin; item < end; ++item) {
-          code_.merge_strip(in, {outer, item, 0, tiles, cold}, merge, workspace(part, outer));
-          settle_carries(outer, merge, item, 1, workspace(part, outer));
-        }
-      });
-      return;
-    }
-    for (Word item = 0; item < outer.items; ++item) {
-      by_strip.for_ranges(tiles, [&](unsigned part, Word begin, Word end) {
-        code_.merge_strip(in, {outer, item, begin, end, cold}, merge, workspace(part, outer));
-      });
-      settle_carries(outer, merge, item, strips, workspace_);
-    }
+  void split_packed(const Limbs& in, const Matrix& matrix, Word* packed) override {
+    split_tiles(in, matrix, {packed, packed_words(coefficients(matrix))}, true);
+  }
+
+  void merge_packed(Word* packed, const Matrix& matrix, const Merge& merge) override {
+    merge_tiles({packed, packed_words(coefficients(matrix))}, matrix, merge, true);
   }
 
   void forward_columns(const Rows& rows, unsigned levels) override {
@@ -192,6 +170,47 @@ class CpuKernels final : public Kernels {
 
   [[nodiscard]] Word* workspace(unsigned part, const Matrix& outer) const {
     return workspace_ + part * thread_words(outer.rows);
+  }
+
+  void split_tiles(const Limbs& in, const Matrix& outer, const Planes& out, bool packed) const {
+    const Word tiles = outer.columns / kColumnUnit;
+    const Word words = coefficients(outer) * outer.items * out.primes;
+    team(words).for_ranges(tiles * outer.items, [&](unsigned part, Word begin, Word end) {
+      while (begin < end) {
+        const Word first = begin % tiles;
+        const Strip strip{
+            outer, begin / tiles, first, std::min(tiles, first + end - begin), words > kCachedWords,
+            packed};
+        code_.split_strip(in, strip, out, workspace(part, outer));
+        begin += strip.end - strip.begin;
+      }
+    });
+  }
+
+  void merge_tiles(const Planes& in, const Matrix& outer, const Merge& merge, bool packed) const {
+    const Word tiles = outer.columns / kColumnUnit;
+    const Word item_words = coefficients(outer) * kPrimes;
+    const bool cold = item_words * outer.items > kCachedWords;
+    const Team by_item = team(item_words * outer.items);
+    const Team by_strip = team(item_words);
+    const unsigned strips = by_strip.parts(tiles);
+    if (ceil_div(outer.items, by_item.size()) * strips <= outer.items) {
+      by_item.for_ranges(outer.items, [&](unsigned part, Word begin, Word end) {
+        for (Word item = begin; item < end; ++item) {
+          code_.merge_strip(in, {outer, item, 0, tiles, cold, packed}, merge,
+                            workspace(part, outer));
+          settle_carries(outer, merge, item, 1, workspace(part, outer));
+        }
+      });
+      return;
+    }
+    for (Word item = 0; item < outer.items; ++item) {
+      by_strip.for_ranges(tiles, [&](unsigned part, Word begin, Word end) {
+        code_.merge_strip(in, {outer, item, begin, end, cold, packed}, merge,
+                          workspace(part, outer));
+      });
+      settle_carries(outer, merge, item, strips, workspace_);
+    }
   }
 
   [[nodiscard]] bool too_few_for_threads(const Rows& rows) const {

@@ -30,13 +30,25 @@ void inverse_tile(const PrimeTables<Scalar>& tables, const TileShape& shape, Wor
   last_step(tables, shape, tile);
 }
 
+[[gnu::noinline]] void fetch_packed_runs(const Planes& in, const Matrix& matrix, Word run,
+                                         Word* slot) {
+  for (unsigned k = 0; k < kPrimes; ++k, slot += tile_words(matrix.rows)) {
+    const Word* plane = in.data + k * in.stride;
+    // This row's next tile.
+    prefetch(plane + run * kResidueBits, kResidueBits, kResidueBits + kLineWords);
+    unpack_run(Lanes(tables_of(k).field), plane, coefficients(matrix) / kColumnUnit, run, slot);
+  }
+}
+
 /// Copies one run of each plane into that plane's tile.
 TERALIMB_INLINE void fetch_runs(const Planes& in, const Strip& strip, Word index, Word row,
                                 Word ahead, Word* workspace) {
   const Matrix& matrix = strip.matrix;
+  Word* slot = workspace + TileShape(matrix).offset(row);
+  if (strip.packed)
+    return fetch_packed_runs(in, matrix, row * (matrix.columns / kColumnUnit) + index, slot);
   const Word* run =
       in.data + strip.item * coefficients(matrix) + row * matrix.columns + index * kColumnUnit;
-  Word* slot = workspace + TileShape(matrix).offset(row);
   for (unsigned k = 0; k < kPrimes; ++k, run += in.stride, slot += tile_words(matrix.rows)) {
     prefetch(run, ahead, kColumnUnit);
     copy_run(run, slot);

@@ -32,6 +32,10 @@ struct Lanes : IntegerField {
   }
 };
 
+struct PackedLanes {
+  static constexpr bool kIsWholeBytes = false;
+};
+
 #include "kernels/cpu/serial.inc"
 
 }  // namespace

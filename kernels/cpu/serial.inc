@@ -1,5 +1,5 @@
 // The serial code of one instruction set. It is included in a namespace of its own, after a type
-// `Lanes`: a field on `kLanes` residues at once, with their loads and stores.
+// `Lanes`: a field on `kLanes` residues at once, with their loads and stores, and `PackedLanes`.
 
 // clang-format off
 #include "kernels/common/butterflies.inc"

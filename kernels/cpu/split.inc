@@ -28,22 +28,26 @@ constexpr Word kExtractAheadRuns = 4;
 /// the next group is computed.
 class Drain {
  public:
-  Drain(const Matrix& matrix, bool bypass_cache)
-      : matrix_(matrix), shape_(matrix), bypass_cache_(bypass_cache), row_(matrix.rows) {}
+  Drain(const Strip& strip, const Planes& out)
+      : strip_(strip), out_(out), shape_(strip.matrix), row_(strip.matrix.rows) {}
 
-  /// `run` is where the first row goes. Finishes the tile before.
-  void start(const Word* tile, Word* run) {
-    advance(matrix_.rows);
+  /// Finishes the tile before.
+  void start(const Word* tile, Word index, unsigned plane) {
+    advance(strip_.matrix.rows);
+    const Word before = strip_.item * coefficients(strip_.matrix) + index * kColumnUnit;
     tile_ = tile;
-    run_ = run;
+    run_ = out_.data + plane * out_.stride + (strip_.packed ? packed_words(before) : before);
+    prime_ = out_.first_prime + plane;
     row_ = 0;
   }
 
   void advance(Word runs) {
-    for (; runs != 0 && row_ < matrix_.rows; --runs, ++row_) {
+    const Word end = std::min(row_ + runs, strip_.matrix.rows);
+    if (strip_.packed) return pack_until(end);
+    for (; row_ < end; ++row_) {
       const Word* from = tile_ + shape_.offset(row_);
-      Word* to = run_ + row_ * matrix_.columns;
-      if (bypass_cache_) {
+      Word* to = run_ + row_ * strip_.matrix.columns;
+      if (strip_.cold) {
         for (Word i = 0; i < kColumnUnit; i += kLanes) Lanes::stream(Lanes::load(from + i), to + i);
       } else {
         copy_run(from, to);
@@ -52,17 +56,29 @@ class Drain {
   }
 
   void finish() {
-    advance(matrix_.rows);
-    if (bypass_cache_) Lanes::finish_streams();
+    advance(strip_.matrix.rows);
+    if (strip_.cold) Lanes::finish_streams();
   }
 
  private:
-  Matrix matrix_;
+  [[gnu::noinline]] void pack_until(Word end) {
+    const Lanes f(tables_of(prime_).field);
+    const Word row_words = packed_words(strip_.matrix.columns);
+    for (; row_ < end; ++row_) {
+      Word* to = run_ + row_ * row_words;
+      // Where this row's next tile goes.
+      prefetch(to, kResidueBits, kResidueBits + kLineWords);
+      pack_run(f, tile_ + shape_.offset(row_), to);
+    }
+  }
+
+  Strip strip_;
+  Planes out_;
   TileShape shape_;
-  bool bypass_cache_;
   Word row_;
   const Word* tile_ = nullptr;
   Word* run_ = nullptr;
+  unsigned prime_ = 0;
 };
 
 /// Cuts the coefficients of a tile from `number`, and returns how many sixteenths have any.
@@ -105,14 +121,13 @@ void split_strip(const Limbs& in, const Strip& strip, const Planes& out, Word* w
   Word* fields = workspace;
   Word* tile = fields + tile_words(matrix.rows);
   Word* other_tile = tile + tile_words(matrix.rows);
-  Drain drain(matrix, strip.cold);
+  Drain drain(strip, out);
   for (Word index = strip.begin; index < strip.end; ++index) {
     const unsigned filled =
         extract_tile(in.data + strip.item * in.stride, in.limbs, matrix, index, fields);
-    Word* run = out.data + strip.item * coefficients(matrix) + index * kColumnUnit;
     for (unsigned plane = 0; plane < out.primes; ++plane) {
       forward_tile(tables_of(out.first_prime + plane), shape, filled, fields, tile, drain);
-      drain.start(tile, run + plane * out.stride);
+      drain.start(tile, index, plane);
       std::swap(tile, other_tile);
     }
   }

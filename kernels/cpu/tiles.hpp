@@ -42,6 +42,8 @@ struct Strip {
   Word end = 0;
   /// Whether the planes are too large for the caches.
   bool cold = false;
+  /// Whether they hold packed residues.
+  bool packed = false;
 };
 
 /// What one row of a strip leaves for `settle_carries`. Its head is the part before the first end

@@ -20,7 +20,9 @@ namespace teralimb::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "kernels/cpu/vector_lanes.inc"
-// After the type that it is written for.
+// After the type that they are written for.
+#include "kernels/cpu/vector_packing.inc"
+// After both.
 #include "kernels/cpu/serial.inc"
 
 }  // namespace

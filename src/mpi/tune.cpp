@@ -16,12 +16,12 @@ using cluster::Member;
 using cluster::Word;
 using plan::NetworkProfile;
 
-constexpr Word kSamples = 5;
-/// A sample is exchanges back to back for about this long, as a sweep's are.
-constexpr double kSampleSeconds = 0.03;
-constexpr double kMostRepeats = 200;
+/// A trial is exchanges back to back, as a sweep's are, for about this long.
+constexpr double kTrialSeconds = 1.5;
+constexpr double kLeastRepeats = 6;
+constexpr double kMostRepeats = 1000;
 /// Once an exchange takes this long, longer messages behave no differently.
-constexpr double kLongSeconds = 0.1;
+constexpr double kLongSeconds = 0.5;
 
 /// Times exchanges of equal blocks. Every rank gets the same figures: those of the slowest.
 class Trials {
@@ -34,14 +34,12 @@ class Trials {
     std::memset(buffers_->address(), 1, buffers_->bytes());
   }
 
-  /// The median sample.
+  /// The mean, since a congested link costs through rare, long waits that a median would hide.
   double seconds(Exchange way) {
-    const auto repeats =
-        static_cast<Word>(std::clamp(kSampleSeconds / sample(way, 1), 1.0, kMostRepeats));
-    std::array<double, kSamples> samples{};
-    for (double& seconds : samples) seconds = sample(way, repeats);
-    std::sort(samples.begin(), samples.end());
-    return samples[kSamples / 2];
+    // The first exchange may have to make connections.
+    const double guess = std::min(sample(way, 1), sample(way, 1));
+    return sample(
+        way, static_cast<Word>(std::clamp(kTrialSeconds / guess, kLeastRepeats, kMostRepeats)));
   }
 
  private:

@@ -67,7 +67,7 @@ class Batches {
     const Word least_batches = shape.restartable && shape.nests.empty() ? 16 : 4;
     Word most = std::clamp<Word>(kAmpleRowPoints / columns, 1, ceil_div(rows, least_batches));
     if (is_shared(plan_) && shape.nests.empty())
-      most = std::clamp<Word>(owned_rows(plan_).count / 16, 1, most);
+      most = std::clamp<Word>(owned_rows(plan_).count / 16, 1, is_tiled(plan_) ? 1 : most);
     shape.batch_rows = largest(1, most, 1, [&](Word count) {
       shape.batch_rows = count;
       return rows_layout(plan_).bytes <= room_bytes_;

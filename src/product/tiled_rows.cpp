@@ -1,28 +1,139 @@
 #include "src/product/tiled_rows.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <vector>
+
 namespace teralimb::product {
 namespace {
 
 using plan::packed_bytes;
 
-/// Calls `visit(packed, count, first_point)` for each run of some rows, which have so many points
-/// before it when they lie whole and end to end.
-template <class Visit>
-void for_each_run(const plan::Plan& plan, const PackedMatrix& all, plan::Range rows,
-                  const Visit& visit) {
-  const Word batch_columns = plan.two_pass.batch_columns;
-  std::byte* block = tiles_at(plan, all, 0);
-  for (Word offset = 0; offset < widest_columns(plan); offset += batch_columns) {
-    for (plan::Share share{0, plan.share.ranks}; share.rank < share.ranks; ++share.rank) {
-      const Columns run = plan::owned_columns(plan.matrix, share).part(offset, batch_columns);
-      for (Word row = 0; row < rows.count && run.count != 0; ++row) {
-        visit(reinterpret_cast<Word*>(block + (rows.first + row) * packed_bytes(run.count)),
-              run.count, row * all.columns + run.first);
+/// For each thread: two operands' points that stay in a second-level cache.
+constexpr Word kCachedPoints = Word{1} << 16;
+/// More would make the runs too short for RAM's pace.
+constexpr unsigned kMostNestLevels = 5;
+
+/// Multiplies one row at a time. One that is too long for the caches is a matrix with three sweeps
+/// of its own, since packing a point again takes less than fetching it from RAM.
+class TiledRows {
+ public:
+  TiledRows(const plan::Plan& plan, const Workshop& shop, const PackedMatrix& a,
+            const PackedMatrix& b)
+      : plan_(plan),
+        kernels_(*shop.kernels),
+        plane_(shop.at(plan::rows_layout(plan).planes)),
+        a_(tiles_at(plan, a, 0)),
+        b_(plan.job.square ? nullptr : tiles_at(plan, b, 0)),
+        cached_points_(kCachedPoints * std::bit_floor(plan.threads)) {
+    const Word batch_columns = plan.two_pass.batch_columns;
+    Word first_byte = 0;
+    for (Word offset = 0; offset < widest_columns(plan); offset += batch_columns) {
+      for (plan::Share share{0, plan.share.ranks}; share.rank < share.ranks; ++share.rank) {
+        const Columns columns = plan::owned_columns(plan.matrix, share).part(offset, batch_columns);
+        if (columns.count != 0) tiles_.push_back({columns, first_byte});
+        first_byte += a.rows * packed_bytes(columns.count);
       }
-      block += all.rows * packed_bytes(run.count);
+    }
+    std::sort(tiles_.begin(), tiles_.end(),
+              [](const Tile& x, const Tile& y) { return x.columns.first < y.columns.first; });
+  }
+
+  /// `row` counts this rank's own.
+  void convolve(Word row) {
+    const Word among_all = owned_rows(plan_).first + row;
+    row_ = row;
+    prime_ = static_cast<unsigned>(among_all / plan_.matrix.rows);
+    convolve({0, plan_.matrix.columns}, among_all % plan_.matrix.rows);
+  }
+
+ private:
+  struct Tile {
+    Columns columns;
+    Word first_byte = 0;
+  };
+
+  void convolve(Columns part, Word block) {
+    if (part.count <= cached_points_) return convolve_in_cache(part, block);
+    const unsigned levels =
+        std::min<unsigned>(std::countr_zero(part.count / cached_points_), kMostNestLevels);
+    const Word length = part.count >> levels;
+    transform_columns(a_, part, block, levels, false);
+    if (b_ != nullptr) transform_columns(b_, part, block, levels, false);
+    for (Word i = 0; i < Word{1} << levels; ++i)
+      convolve(part.part(i * length, length), (block << levels) + i);
+    transform_columns(a_, part, block, levels, true);
+  }
+
+  void transform_columns(std::byte* rows, Columns part, Word block, unsigned levels, bool inverse) {
+    const Word length = part.count >> levels;
+    const Word run = cached_points_ >> levels;
+    for (Word column = 0; column < length; column += run) {
+      for (Word i = 0; i < Word{1} << levels; ++i)
+        unpack(rows, part.part(i * length + column, run), plane_ + i * run);
+      if (inverse) {
+        kernels_.inverse_columns(in_plane(cached_points_, block), levels);
+      } else {
+        kernels_.forward_columns(in_plane(cached_points_, block), levels);
+      }
+      for (Word i = 0; i < Word{1} << levels; ++i)
+        pack(plane_ + i * run, rows, part.part(i * length + column, run));
     }
   }
-}
+
+  void convolve_in_cache(Columns part, Word block) {
+    using Kind = kernels::Factor::Kind;
+    unpack(a_, part, plane_);
+    if (b_ != nullptr) unpack(b_, part, plane_ + part.count);
+    kernels_.convolve_rows(in_plane(part.count, block), {b_ != nullptr ? Kind::fresh : Kind::square,
+                                                         {plane_ + part.count, 0, prime_, 1}});
+    pack(plane_, a_, part);
+  }
+
+  [[nodiscard]] kernels::Rows in_plane(Word length, Word block) const {
+    return {{plane_, 0, prime_, 1}, 1, length, block, block + 1};
+  }
+
+  /// Calls `visit(packed, count, columns_before)` for each tile's run of those columns of the row.
+  template <class Visit>
+  void for_each_run(std::byte* rows, Columns part, const Visit& visit) const {
+    auto tile = std::partition_point(tiles_.begin(), tiles_.end(), [&](const Tile& other) {
+      return other.columns.end() <= part.first;
+    });
+    for (Word done = 0; done < part.count; ++tile) {
+      const Word skipped = part.first + done - tile->columns.first;
+      const Word count = tile->columns.part(skipped, part.count - done).count;
+      visit(reinterpret_cast<Word*>(rows + tile->first_byte +
+                                    packed_bytes(row_ * tile->columns.count + skipped)),
+            count, done);
+      done += count;
+    }
+  }
+
+  void unpack(std::byte* rows, Columns part, Word* to) {
+    for_each_run(rows, part, [&](const Word* packed, Word count, Word before) {
+      kernels_.unpack(packed, count, prime_, to + before);
+    });
+  }
+
+  void pack(const Word* from, std::byte* rows, Columns part) {
+    for_each_run(rows, part, [&](Word* packed, Word count, Word before) {
+      kernels_.pack(from + before, count, prime_, packed);
+    });
+  }
+
+  const plan::Plan& plan_;
+  kernels::Kernels& kernels_;
+  Word* plane_;
+  std::byte* a_;
+  /// Null for a square.
+  std::byte* b_;
+  Word cached_points_;
+  /// From left to right.
+  std::vector<Tile> tiles_;
+  Word row_ = 0;
+  unsigned prime_ = 0;
+};
 
 }  // namespace
 
@@ -34,30 +145,11 @@ std::byte* tiles_at(const plan::Plan& plan, const PackedMatrix& rows, Word offse
 }
 
 void convolve_tiled(const plan::Plan& plan, const Workshop& shop, const PackedMatrix& a,
-                    const PackedMatrix& b, plan::Range rows,
-                    const std::function<void(Word)>& advance) {
-  using Kind = kernels::Factor::Kind;
-  kernels::Kernels& kernels = *shop.kernels;
-  Word* const plane = shop.at(plan::rows_layout(plan).planes);
-  for (Word done = 0; done < rows.count; done += plan.two_pass.batch_rows) {
-    const plan::Range batch = rows.part(done, plan.two_pass.batch_rows);
-    const Word first = owned_rows(plan).first + batch.first;
-    const auto prime = static_cast<unsigned>(first / plan.matrix.rows);
-    const Word points = batch.count * a.columns;
-    const auto unpack = [&](const PackedMatrix& from, Word* to) {
-      for_each_run(plan, from, batch, [&](const Word* packed, Word count, Word at) {
-        kernels.unpack(packed, count, prime, to + at);
-      });
-    };
-    advance(points);
-    unpack(a, plane);
-    if (!plan.job.square) unpack(b, plane + points);
-    kernels.convolve_rows(
-        {{plane, 0, prime, 1}, batch.count, a.columns, first % plan.matrix.rows, plan.matrix.rows},
-        {plan.job.square ? Kind::square : Kind::fresh, {plane + points, 0, prime, 1}});
-    for_each_run(plan, a, batch, [&](Word* packed, Word count, Word at) {
-      kernels.pack(plane + at, count, prime, packed);
-    });
+                    const PackedMatrix& b, const std::function<void(Word)>& advance) {
+  TiledRows rows(plan, shop, a, b);
+  for (Word row = 0; row < a.rows; ++row) {
+    advance(a.columns);
+    rows.convolve(row);
   }
 }
 

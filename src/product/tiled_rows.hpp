@@ -12,10 +12,9 @@ namespace teralimb::product {
 /// Where the blocks of the batch at that offset within the ranks' columns start.
 std::byte* tiles_at(const plan::Plan& plan, const PackedMatrix& rows, Word offset);
 
-/// The middle sweep on some of this rank's rows, which are of one prime. The products replace those
-/// of `a`. `advance` is told of each batch, by its number of points.
+/// The middle sweep, whose products replace the rows of `a`. `advance` is told of each row, by its
+/// number of points.
 void convolve_tiled(const plan::Plan& plan, const Workshop& shop, const PackedMatrix& a,
-                    const PackedMatrix& b, plan::Range rows,
-                    const std::function<void(Word points)>& advance);
+                    const PackedMatrix& b, const std::function<void(Word points)>& advance);
 
 }  // namespace teralimb::product

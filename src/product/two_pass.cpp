@@ -1,6 +1,7 @@
 #include <array>
 #include <vector>
 
+#include "kernels/cpu/packed_columns.hpp"
 #include "src/plan/length.hpp"
 #include "src/product/check.hpp"
 #include "src/product/keeper.hpp"
@@ -124,15 +125,11 @@ class TwoPassProduct {
           const kernels::Matrix matrix = matrix_of(batch);
           const Word points = coefficients(matrix);
           const Word* in = shop_.at(layout.in[batch % 2]);
-          Word* planes = shop_.at(layout.planes);
           keep_columns(operand, batch);
           advance("forward columns", kColumnBytes * points);
           if (points == 0) return;
-          kernels_.split_columns({in, limbs_in(limbs, batch).limbs()}, matrix, {planes, points});
-          for (unsigned prime = 0; prime < kPrimes; ++prime) {
-            kernels_.pack(planes + prime * points, points, prime,
-                          shop_.at(layout.out[batch % 2] + prime * plan::packed_bytes(points)));
-          }
+          split_and_pack({in, limbs_in(limbs, batch).limbs()}, matrix, shop_.at(layout.planes),
+                         shop_.at(layout.out[batch % 2]));
           Residue counted_before;
           gather_residue(is_new(batch) ? sums_[operand] : counted_before, in,
                          limbs_in(limbs, batch));
@@ -148,6 +145,7 @@ class TwoPassProduct {
     const Word done = done_before(kRowSweep, rows_.count);
     bytes_done_ += done * row_bytes() * matrix_.columns;
     const auto tell = [&](Word points) { advance("convolve rows", row_bytes() * points); };
+    if (is_tiled(plan_)) return convolve_tiled(plan_, shop_, stored(0), stored(1), tell);
     PackedMatrix work_row;
     if (layout_.work_row) work_row = {residues_, *layout_.work_row, 1, matrix_.columns};
     for (Word before = 0, count = 0; before < rows_.count; before += count) {
@@ -155,10 +153,6 @@ class TwoPassProduct {
       const Word block = (rows_.first + before) % matrix_.rows;
       count = std::min(matrix_.rows - block, rows_.count - before);
       if (done >= before + count) continue;
-      if (is_tiled(plan_)) {
-        convolve_tiled(plan_, shop_, stored(0), stored(1), {before, count}, tell);
-        continue;
-      }
       const StoredRows rows(plan_, shop_, nest_store_.get(), prime, tell,
                             [&](Word saved, Word end) { keep_rows(before + saved, before + end); });
       rows.convolve({stored(0).part(before, count), stored(1).part(before, count),
@@ -183,14 +177,9 @@ class TwoPassProduct {
         [&](Word batch) {
           const kernels::Matrix matrix = matrix_of(batch);
           const Word points = coefficients(matrix);
-          Word* planes = shop_.at(layout.planes);
           keep_columns(kInverseSweep, batch);
           advance("inverse columns", kColumnBytes * points);
           if (points == 0) return;
-          for (unsigned prime = 0; prime < kPrimes; ++prime) {
-            kernels_.unpack(shop_.at(layout.in[batch % 2] + prime * plan::packed_bytes(points)),
-                            points, prime, planes + prime * points);
-          }
           kernels::Merge merge;
           merge.log_length = plan::log_length(matrix_);
           merge.segment_coefficients = matrix.columns;
@@ -198,7 +187,7 @@ class TwoPassProduct {
           merge.limbs = merge.stride = limbs_in(limbs, batch).run_limbs;
           merge.carries_in = offset_of(batch) == 0 ? nullptr : shop_.at(layout.carries[batch % 2]);
           merge.carries_out = shop_.at(layout.carries[++merged % 2]);
-          kernels_.merge_columns({planes, points}, matrix, merge);
+          unpack_and_merge(shop_.at(layout.in[batch % 2]), matrix, shop_.at(layout.planes), merge);
           gather_residue(sums_[kProduct], merge.out, limbs_in(limbs, batch));
         },
         [&](Word batch, Flight& flight) {
@@ -214,6 +203,28 @@ class TwoPassProduct {
   void settle_carries() {
     advance("settle carries", 0);
     carries_.settle();
+  }
+
+  void split_and_pack(const kernels::Limbs& in, const kernels::Matrix& matrix, Word* planes,
+                      Word* packed) {
+    if (auto* fused = kernels::cpu::PackedColumns::of(kernels_, matrix))
+      return fused->split_packed(in, matrix, packed);
+    const Word points = coefficients(matrix);
+    kernels_.split_columns(in, matrix, {planes, points});
+    for (unsigned prime = 0; prime < kPrimes; ++prime)
+      kernels_.pack(planes + prime * points, points, prime,
+                    packed + prime * kernels::packed_words(points));
+  }
+
+  void unpack_and_merge(Word* packed, const kernels::Matrix& matrix, Word* planes,
+                        const kernels::Merge& merge) {
+    if (auto* fused = kernels::cpu::PackedColumns::of(kernels_, matrix))
+      return fused->merge_packed(packed, matrix, merge);
+    const Word points = coefficients(matrix);
+    for (unsigned prime = 0; prime < kPrimes; ++prime)
+      kernels_.unpack(packed + prime * kernels::packed_words(points), points, prime,
+                      planes + prime * points);
+    kernels_.merge_columns({planes, points}, matrix, merge);
   }
 
   /// One of `sums_`, over all the ranks.

@@ -35,8 +35,10 @@ double best_seconds(const std::function<void()>& work) {
 }
 
 std::string format_rate(double bytes_per_second) {
+  const bool is_slow = bytes_per_second < 1e8;
   std::ostringstream out;
-  out << std::setprecision(3) << bytes_per_second / 1e9 << " GB/s";
+  out << std::setprecision(3) << (is_slow ? bytes_per_second / 1e6 : bytes_per_second / 1e9)
+      << (is_slow ? " MB/s" : " GB/s");
   return out.str();
 }
 

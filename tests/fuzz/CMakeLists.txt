@@ -18,7 +18,8 @@ if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
 endif()
 
 set(parsers
-  src/cli/quantities.cpp src/engine/tuning_files.cpp src/eval/program.cpp src/eval/tokens.cpp
+  src/cli/quantities.cpp src/cluster/switch_file.cpp
+  src/engine/tuning_files.cpp src/eval/program.cpp src/eval/tokens.cpp
   src/formats/binary.cpp src/formats/compression.cpp src/formats/digit_layout.cpp
   src/formats/digit_scanner.cpp src/formats/format.cpp src/formats/hex.cpp src/formats/streams.cpp
   src/formats/text_reader.cpp src/formats/tlimb.cpp src/formats/ycd.cpp src/journal/record.cpp)
@@ -32,7 +33,7 @@ target_compile_options(fuzzed PUBLIC -O1 -g1 -fsanitize=fuzzer,address,undefined
 target_link_options(fuzzed PUBLIC -fsanitize=fuzzer,address,undefined)
 
 add_custom_target(fuzzers)
-foreach(name text mpz tlimb ycd compression quantity expression journal tuning)
+foreach(name text mpz tlimb ycd compression quantity expression journal tuning topology)
   add_executable(fuzz_${name} entry.cpp)
   target_compile_definitions(fuzz_${name} PRIVATE TERALIMB_FUZZ_TARGET=${name})
   target_link_libraries(fuzz_${name} PRIVATE fuzzed)

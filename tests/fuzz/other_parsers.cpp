@@ -1,4 +1,4 @@
-// The targets for arguments, checkpoints and tuning files.
+// The targets for arguments, checkpoints, tuning files and topologies.
 
 #include <cstring>
 #include <fstream>
@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/cpu_kernels.hpp"
 #include "src/cli/quantities.hpp"
+#include "src/cluster/switch_file.hpp"
 #include "src/engine/runtime.hpp"
 #include "src/engine/tuning_files.hpp"
 #include "src/eval/program.hpp"
@@ -75,6 +76,12 @@ void tuning(std::string_view input) {
     require(profile->gmp_limbs >= 1 && profile->gmp_limbs <= plan::kMaxGmpLimbs);
     require(profile->speed.threads >= 1 && profile->link.copy_rate > 0);
   }
+}
+
+void topology(std::string_view input) {
+  const std::string text = edited("SwitchName=a Nodes=n[01-12,14],r[1-2]x[3]\n", input);
+  for (const std::string& name : cluster::find_switches(text, "file", {"n07.site", "r2x3"}))
+    require(!name.empty());
 }
 
 }  // namespace teralimb::fuzz

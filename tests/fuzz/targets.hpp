@@ -20,6 +20,7 @@ void quantity(std::string_view input);
 void expression(std::string_view input);
 void journal(std::string_view input);
 void tuning(std::string_view input);
+void topology(std::string_view input);
 
 inline void require(bool holds) {
   if (!holds) std::abort();
