@@ -32,11 +32,12 @@ struct Cluster {
   std::filesystem::path topology = {};
 };
 
-// Every rank makes the same call, and if one fails they all throw. Exchanges overlap with the
-// arithmetic if MPI was started with `MPI_THREAD_SERIALIZED` or more.
+// Every rank makes the same call, and if one fails they all throw the same `Error`. Exchanges
+// overlap with the arithmetic if MPI was started with `MPI_THREAD_SERIALIZED` or more.
 
-/// The files are .bin or .tlimb, on a file system that the ranks share. The report's peaks are
-/// those of the highest rank, and its traffic is that of all together.
+/// If all three are .bin or .tlimb files, they are on a file system that the ranks share, and no
+/// rank holds a whole number. The report's peaks are then those of the highest rank, and its
+/// traffic is that of all together. With any other format it goes as `write_constant` does.
 Report multiply_files(const Cluster& cluster, const NumberFile& product, const NumberFile& a,
                       const NumberFile& b, Action action = Action::run);
 

@@ -50,6 +50,10 @@ Options own_options(Options options, Group& group, const Topology& topology) {
   const Word neighbours = std::count(nodes.begin(), nodes.end(), node);
   const Word place = std::count(nodes.data(), nodes.data() + group.rank(), node);
 
+  if (options.strategy == Strategy::blocks && group.ranks() > 1) {
+    throw Error(ErrorCode::invalid_argument,
+                "ranks share one transform, so the strategy is auto, memory or two-pass");
+  }
   if (options.memory == 0) options.memory = engine::default_ram_bytes() / neighbours;
   const Word gpus = options.backend == Backend::cpu ? 0 : storage::find_gpus().gpus.size();
   if (gpus != 0) {

@@ -5,6 +5,7 @@
 
 #include "src/formats/copies.hpp"
 #include "src/formats/integer_jobs.hpp"
+#include "src/integer/home.hpp"
 #include "src/journal/journal.hpp"
 #include "storage/system.hpp"
 #include "teralimb/files.hpp"
@@ -193,7 +194,9 @@ Report multiply_files(Engine& engine, const NumberFile& product, const NumberFil
              std::string(output.encoding().name);
     });
   }
-  if (output.is_decimal() || factors.front()->is_decimal() || factors.back()->is_decimal()) {
+  const bool has_crew = integer::Home::of(operation.runtime()).crew != nullptr;
+  if (has_crew || output.is_decimal() || factors.front()->is_decimal() ||
+      factors.back()->is_decimal()) {
     return formats::multiply_as_integers(operation, factors, output, action);
   }
   formats::FileProduct job(operation, factors, output);

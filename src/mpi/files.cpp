@@ -4,6 +4,7 @@
 #include "src/cluster/shared_product.hpp"
 #include "src/formats/output.hpp"
 #include "src/journal/journal.hpp"
+#include "src/mpi/crew.hpp"
 #include "src/product/stored_matrix.hpp"
 #include "storage/draft.hpp"
 
@@ -18,20 +19,11 @@ using storage::Tier;
 /// A product's size is known to within a byte, so finding its top reads at most two steps.
 constexpr Word kTrimBytes = 3 * storage::kPageBytes;
 
-void require_in_place(const NumberFile& file, Role role) {
-  if (storage::is_stream(file.path)) {
-    throw Error(ErrorCode::invalid_argument,
-                "ranks share files, and " +
-                    (role == Role::input ? storage::input_name(file.path)
-                                         : storage::output_name(file.path)) +
-                    " is none; name a .bin or .tlimb file");
-  }
+/// Whether ranks can read or write its limbs where they lie.
+bool is_shareable(const NumberFile& file, Role role) {
   const formats::Encoding encoding = formats::encoding_of(file, role);
-  if (encoding.in_place() == nullptr || encoding.compression != formats::Compression::none) {
-    throw Error(ErrorCode::invalid_argument,
-                "ranks can share only .bin and .tlimb files, and " + file.path.string() +
-                    " is neither; `teralimb convert` changes a file's format");
-  }
+  return !storage::is_stream(file.path) && encoding.in_place() != nullptr &&
+         encoding.compression == formats::Compression::none;
 }
 
 /// The highest rank's peaks, and the traffic of all.
@@ -214,22 +206,26 @@ Report multiply_files(const Cluster& cluster, const NumberFile& product, const N
                       const NumberFile& b, Action action) {
   Report report;
   Member::run(cluster, [&](Member& member) {
-    if (member.group().ranks() > 1) {
-      if (cluster.options.strategy == Strategy::blocks) {
-        throw Error(ErrorCode::invalid_argument,
-                    "ranks share one transform, so the strategy is auto, memory or two-pass");
-      }
-      require_in_place(a, Role::input);
-      require_in_place(b, Role::input);
-      require_in_place(product, Role::output);
-      SharedFiles job(member, product, a, b);
-      if (!job.is_zero()) {
-        report = action == Action::plan ? job.plan() : job.run();
-        return;
-      }
-    }
-    if (member.is_first())
+    const auto alone = [&] {
       report = teralimb::multiply_files(member.engine(), product, a, b, action);
+    };
+    cluster::Group& group = member.group();
+    if (group.ranks() == 1) return alone();
+    const bool are_shareable = is_shareable(a, Role::input) && is_shareable(b, Role::input) &&
+                               is_shareable(product, Role::output);
+    if (group.reduced(are_shareable ? 1 : 0, MPI_MIN) == 0) {
+      if (member.is_first()) {
+        member.runtime().warn(
+            "ranks share only .bin and .tlimb files, so rank 0 will hold the whole numbers");
+      }
+      return lead_or_follow(member, report, alone);
+    }
+    SharedFiles job(member, product, a, b);
+    if (!job.is_zero()) {
+      report = action == Action::plan ? job.plan() : job.run();
+    } else if (member.is_first()) {
+      alone();
+    }
   });
   return report;
 }

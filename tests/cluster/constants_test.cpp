@@ -56,7 +56,7 @@ class Constants : public RanksTest {
   void expect_shared_products(const mpi::Cluster& cluster) {
     const Report report = expand(cluster);
     if (rank() != 0) return;
-    EXPECT_THAT(report.description, ContainsRegex("the series and [1-9][0-9]* long products"));
+    EXPECT_THAT(report.description, ContainsRegex("any series and [1-9][0-9]* long products"));
     EXPECT_LE(report.measured.memory, report.planned.memory);
     EXPECT_LE(report.measured.scratch, report.planned.scratch);
   }

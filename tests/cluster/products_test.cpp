@@ -140,6 +140,25 @@ TEST_F(Products, TakeSignsAndChecksumsFromNativeFiles) {
   });
 }
 
+TEST_F(Products, GoThroughRankZeroInOtherFormats) {
+  const mpz_class a = -random_number(200 * kKiB, 6);
+  const mpz_class b = random_number(90 * kKiB, 7);
+  share("a.hex", a);
+  share("b.bin", b);
+  on_ranks(3, [&](mpi::Cluster cluster) {
+    cluster.options.strategy = Strategy::memory;
+    int warnings = 0;
+    cluster.options.warning = [&](std::string_view) { ++warnings; };
+    for (const std::string name : {"c.mpz", "c.txt"}) {
+      const Report report =
+          mpi::multiply_files(cluster, {shared(name)}, {shared("a.hex")}, {shared("b.bin")});
+      EXPECT_GT(report.measured.bytes_sent, 290 * kKiB);
+      EXPECT_TRUE(rank() != 0 || holds(name, a * b));
+    }
+    EXPECT_EQ(warnings, rank() == 0 ? 2 : 0);
+  });
+}
+
 TEST_F(Products, LetEachRankGoOutOfCoreByItself) {
   set_random_operands(2 * kMiB);
   on_ranks(3, [&](mpi::Cluster cluster) {
@@ -245,7 +264,7 @@ TEST_F(Products, RefuseACheckpointFromOtherRanks) {
 
 TEST_F(Products, NameTheRankAndTheCauseOfARefusal) {
   set_random_operands(300 * kKiB);
-  share("a.hex", 5);
+  if (rank() == 0) save_text("a.hex", "5g");
   share("other.bin", random_number(300 * kKiB, 8));
   on_ranks(3, [&](const mpi::Cluster& cluster) {
     const auto with_rank_1 = [&](const std::function<void(Options&)>& change) {
@@ -261,7 +280,7 @@ TEST_F(Products, NameTheRankAndTheCauseOfARefusal) {
     EXPECT_THAT([&] { return attempt(cluster, rank() == 1 ? "other.bin" : "b.bin"); },
                 fails_with(ErrorCode::io, "not those of rank 0"));
     EXPECT_THAT([&] { return attempt(cluster, "a.hex"); },
-                fails_with(ErrorCode::invalid_argument, "teralimb convert"));
+                fails_with(ErrorCode::format, "line 1, column 2"));
     EXPECT_THAT(
         [&] {
           return mpi::multiply_files(cluster, {at("c.bin")}, {shared("a.bin")}, {shared("b.bin")});

@@ -63,7 +63,7 @@ TEST_F(MpiProgram, GivesOneMessageForAFailureOfAnyRanks) {
        std::vector<Case>{{mul + "--exchange post", 2, "'post' is not one of"},
                          {mul + "--report a.bin", 2, "--report would overwrite"},
                          {mul + "--topology map", 1, "on no switch"},
-                         {"mul a.bin a.bin", 2, "standard output is none"},
+                         {mul + "--strategy blocks", 2, "ranks share one transform"},
                          {mul + and_one + "--scratch absent", 1, "rank 2 on "},
                          {mul + and_one + "--ranks 3", 2, "--ranks only models a job"}}) {
     const Outcome outcome = launch(2, bad.arguments);
