@@ -74,13 +74,19 @@ function(teralimb_install_program target name component)
           DESTINATION ${share}/fish/vendor_completions.d COMPONENT ${component})
 endfunction()
 
-install(TARGETS ${public_library} EXPORT teralimb-targets
-        LIBRARY COMPONENT runtime NAMELINK_COMPONENT dev
-        ARCHIVE COMPONENT dev
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+# teralimb_install_library(NAME RUNTIME_COMPONENT DEV_COMPONENT): teralimb::NAME.
+function(teralimb_install_library name runtime dev)
+  get_target_property(target teralimb::${name} ALIASED_TARGET)
+  install(TARGETS ${target} EXPORT ${name}-targets
+          LIBRARY COMPONENT ${runtime} NAMELINK_COMPONENT ${dev}
+          ARCHIVE COMPONENT ${dev}
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT ${name}-targets NAMESPACE teralimb:: DESTINATION ${config_folder} COMPONENT ${dev})
+endfunction()
+
+teralimb_install_library(teralimb runtime dev)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/teralimb TYPE INCLUDE COMPONENT dev
         PATTERN mpi.hpp EXCLUDE)
-install(EXPORT teralimb-targets NAMESPACE teralimb:: DESTINATION ${config_folder} COMPONENT dev)
 
 configure_file(${packaging}/teralimb-config.cmake.in ${generated}/teralimb-config.cmake @ONLY)
 write_basic_package_version_file(${generated}/teralimb-config-version.cmake
@@ -106,4 +112,14 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples
 if(TERALIMB_PROGRAMS)
   teralimb_install_program(teralimb_cli teralimb runtime)
   install(TARGETS teralimb_preload LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
+endif()
+
+if(TERALIMB_HAS_MPI)
+  teralimb_install_library(mpi mpi mpi)
+  install(FILES ${PROJECT_SOURCE_DIR}/include/teralimb/mpi.hpp
+          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/teralimb COMPONENT mpi)
+  teralimb_pkgconfig(teralimb-mpi mpi "teralimb over MPI; compile with mpicxx" teralimb)
+  if(TERALIMB_PROGRAMS)
+    teralimb_install_program(teralimb_mpi_cli teralimb-mpi mpi)
+  endif()
 endif()

@@ -28,4 +28,13 @@ if(NOT BUILD_SHARED_LIBS)
          ", libhwy-dev, libxxhash-dev, libboost-iostreams-dev")
 endif()
 
+set(CPACK_DEBIAN_MPI_PACKAGE_NAME teralimb-mpi)
+set(CPACK_DEBIAN_MPI_DESCRIPTION "The program and the library for clusters.")
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "teralimb (= ${PROJECT_VERSION})")
+set(CPACK_DEBIAN_MPI_PACKAGE_SUGGESTS teralimb-dev)
+if(MPI_CXX_LIBRARIES MATCHES openmpi)
+  string(APPEND CPACK_DEBIAN_MPI_PACKAGE_DEPENDS ", openmpi-bin")
+  string(APPEND CPACK_DEBIAN_MPI_PACKAGE_SUGGESTS ", libopenmpi-dev")
+endif()
+
 include(CPack)

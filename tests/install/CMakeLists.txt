@@ -15,3 +15,9 @@ function(add_help_tests suite target)
 endfunction()
 
 add_help_tests(Help teralimb_cli)
+
+if(TERALIMB_HAS_MPI)
+  target_sources(consumer_sources PRIVATE consumer/cluster_product.cpp)
+  target_link_libraries(consumer_sources PRIVATE teralimb::mpi)
+  add_help_tests(MpiHelp teralimb_mpi_cli)
+endif()
