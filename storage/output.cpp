@@ -89,6 +89,13 @@ class PendingFile final : public OutputFile {
   [[nodiscard]] const Descriptor& descriptor() const { return file_.descriptor(); }
 
   void reserve() { file_.reserve(bytes_); }
+  /// Taking a file's pages in RAM costs as much as filling them, so it goes on beside other work.
+  void reserve_meanwhile() {
+    reserving_ = std::async(std::launch::async | std::launch::deferred, [this] { reserve(); });
+  }
+  void await_space() {
+    if (reserving_.valid()) reserving_.get();
+  }
   /// Lets writes go on to `bytes`, with no space set aside for them.
   void allow(std::uint64_t bytes) { bytes_ = std::max(bytes_, bytes); }
 
@@ -112,6 +119,7 @@ class PendingFile final : public OutputFile {
 
   void commit(std::uint64_t bytes) override {
     check_pending();
+    await_space();
     check_range(0, bytes);
     const int file = file_.descriptor().number();
     const int folder = destination_.folder.number();
@@ -154,6 +162,7 @@ class PendingFile final : public OutputFile {
   DiskFile file_;
   std::uint64_t bytes_;
   bool committed_ = false;
+  std::future<void> reserving_;
 };
 
 std::unique_ptr<PendingFile> create_pending(const std::string& name, std::uint64_t bytes,
@@ -191,16 +200,14 @@ class FileStream final : public OutputStream {
         reserved_bytes >= kLeastMappedBytes && is_in_ram(file_->descriptor().proc_path());
     maps_ = is_long_in_ram && threads >= kLeastMappingThreads;
     if (is_long_in_ram && reserved_bytes <= free_disk_bytes(file_->descriptor(), name)) {
-      // Taking the pages costs as much as filling them, so it goes on beside the caller's work.
-      reserving_ = std::async(std::launch::async | std::launch::deferred,
-                              [file = file_.get()] { file->reserve(); });
+      file_->reserve_meanwhile();
     } else {
       file_->reserve();
     }
   }
 
   void write(std::span<const std::byte> from) override {
-    if (reserving_.valid()) reserving_.get();
+    file_->await_space();
     const std::uint64_t end = written_bytes_ + from.size();
     bool is_written = false;
     if (maps_ && from.size() >= kLeastMappedBytes && end <= reserved_bytes_) {
@@ -215,10 +222,7 @@ class FileStream final : public OutputStream {
     written_bytes_ = end;
   }
 
-  void commit() override {
-    if (reserving_.valid()) reserving_.get();
-    file_->commit(written_bytes_);
-  }
+  void commit() override { file_->commit(written_bytes_); }
 
  private:
   static constexpr std::uint64_t kLeastMappedBytes = 4 << 20;
@@ -231,7 +235,6 @@ class FileStream final : public OutputStream {
   Traffic& traffic_;
   bool maps_ = false;
   std::uint64_t written_bytes_ = 0;
-  std::future<void> reserving_;
 };
 
 }  // namespace
@@ -249,7 +252,7 @@ fs::path draft_path(const fs::path& output) {
 }
 
 std::unique_ptr<OutputFile> create_draft(const fs::path& output, std::uint64_t bytes,
-                                         Traffic& traffic) {
+                                         std::uint64_t mark, Traffic& traffic) {
   Destination destination = find_destination(output);
   const std::string draft_name = draft_path(output).filename();
   const auto refusal = [&] {
@@ -266,18 +269,20 @@ std::unique_ptr<OutputFile> create_draft(const fs::path& output, std::uint64_t b
   file.temporary_name = draft_name;
   auto draft = std::make_unique<PendingFile>(std::move(destination), std::move(file), output, bytes,
                                              traffic);
-  // Taking a file's pages in RAM costs as much as filling them, which the ranks do side by side.
-  if (is_in_ram(draft->descriptor().proc_path())) {
-    if (ftruncate(draft->descriptor().number(), static_cast<off_t>(bytes)) != 0)
-      throw_file_error("write", output, errno);
-  } else {
+  const bool in_ram = is_in_ram(draft->descriptor().proc_path());
+  if (!in_ram) {
     draft->reserve();
+  } else if (ftruncate(draft->descriptor().number(), static_cast<off_t>(bytes)) != 0) {
+    throw_file_error("write", output, errno);
   }
+  draft->write(0, std::as_bytes(std::span(&mark, 1)));
+  draft->sync();
+  if (in_ram) draft->reserve_meanwhile();
   return draft;
 }
 
 std::unique_ptr<OutputFile> join_draft(const fs::path& output, std::uint64_t bytes,
-                                       Traffic& traffic) {
+                                       std::uint64_t mark, Traffic& traffic) {
   Destination destination = find_destination(output);
   NewFile file = open_draft(destination, draft_path(output).filename(), 0);
   if (!file.buffered && errno != ENOENT) throw_file_error("open", draft_path(output), errno);
@@ -286,8 +291,12 @@ std::unique_ptr<OutputFile> join_draft(const fs::path& output, std::uint64_t byt
       static_cast<std::uint64_t>(status.st_size) != bytes) {
     return nullptr;
   }
-  return std::make_unique<PendingFile>(std::move(destination), std::move(file), output, bytes,
-                                       traffic);
+  auto draft = std::make_unique<PendingFile>(std::move(destination), std::move(file), output, bytes,
+                                             traffic);
+  std::uint64_t found = 0;
+  draft->read(0, std::as_writable_bytes(std::span(&found, 1)));
+  if (found != mark) return nullptr;
+  return draft;
 }
 
 std::unique_ptr<OutputStream> create_file_stream(const fs::path& path, std::uint64_t reserved_bytes,

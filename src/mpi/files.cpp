@@ -156,19 +156,11 @@ class SharedFiles {
   std::shared_ptr<storage::OutputFile> share_draft() {
     std::shared_ptr<storage::OutputFile> file;
     Word mark = Word{std::random_device()()} << 32 | std::random_device()();
-    const auto mark_bytes = std::as_writable_bytes(std::span(&mark, 1));
-    if (member_.is_first()) {
-      file = storage::create_draft(path_, output_.bytes(), runtime_.traffic());
-      file->write(0, mark_bytes);
-      file->sync();
-    }
-    group_.broadcast(mark_bytes, 0);
+    if (member_.is_first())
+      file = storage::create_draft(path_, output_.bytes(), mark, runtime_.traffic());
+    group_.broadcast(std::as_writable_bytes(std::span(&mark, 1)), 0);
+    if (!file) file = storage::join_draft(path_, output_.bytes(), mark, runtime_.traffic());
     if (file) return file;
-
-    Word found = ~mark;
-    file = storage::join_draft(path_, output_.bytes(), runtime_.traffic());
-    if (file) file->read(0, std::as_writable_bytes(std::span(&found, 1)));
-    if (found == mark) return file;
     throw Error(ErrorCode::io, "the draft of " + path_.string() +
                                    " that rank 0 made is not to be seen here; put the product on "
                                    "a file system that the ranks share");

@@ -299,7 +299,7 @@ TEST_F(Products, ReplaceTheDraftOfAKilledJobButNotOfALiveOne) {
       if (progress.phase != "forward columns" || rank() != 0 || std::exchange(has_tried, true))
         return;
       storage::Traffic traffic;
-      EXPECT_THAT([&] { storage::create_draft(at("c.bin"), 8, traffic); },
+      EXPECT_THAT([&] { storage::create_draft(at("c.bin"), 8, 1, traffic); },
                   fails_with(ErrorCode::io, "another job is writing"));
     };
     multiply(cluster);
