@@ -10,7 +10,7 @@ class SeriesCrew : public integer::Crew {
  public:
   /// The engine's, or null.
   static SeriesCrew* of(engine::Runtime& runtime) {
-    return dynamic_cast<SeriesCrew*>(integer::Home::of(runtime).crew);
+    return dynamic_cast<SeriesCrew*>(Crew::of(runtime));
   }
 
   /// This one too, which is rank 0.

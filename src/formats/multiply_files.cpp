@@ -5,7 +5,7 @@
 
 #include "src/formats/copies.hpp"
 #include "src/formats/integer_jobs.hpp"
-#include "src/integer/home.hpp"
+#include "src/integer/crew.hpp"
 #include "src/journal/journal.hpp"
 #include "storage/system.hpp"
 #include "teralimb/files.hpp"
@@ -194,7 +194,7 @@ Report multiply_files(Engine& engine, const NumberFile& product, const NumberFil
              std::string(output.encoding().name);
     });
   }
-  const bool has_crew = integer::Home::of(operation.runtime()).crew != nullptr;
+  const bool has_crew = integer::Crew::of(operation.runtime()) != nullptr;
   if (has_crew || output.is_decimal() || factors.front()->is_decimal() ||
       factors.back()->is_decimal()) {
     return formats::multiply_as_integers(operation, factors, output, action);

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "src/engine/runtime.hpp"
+#include "src/integer/home.hpp"
 
 namespace teralimb::integer {
 
@@ -13,6 +13,11 @@ class Crew {
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;
   virtual ~Crew() = default;
+
+  /// The engine's, or null. It makes no `Home`, which would take memory.
+  static Crew* of(engine::Runtime& runtime) {
+    return runtime.tenant() ? Home::of(runtime).crew : nullptr;
+  }
 
   /// Whether a product of these sizes is better shared.
   [[nodiscard]] virtual bool wants(std::uint64_t a_limbs, std::uint64_t b_limbs) = 0;
