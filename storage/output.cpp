@@ -9,6 +9,7 @@
 #include <optional>
 #include <system_error>
 
+#include "storage/checksums.hpp"
 #include "storage/disk_file.hpp"
 #include "storage/draft.hpp"
 #include "storage/file.hpp"
@@ -78,8 +79,7 @@ class PendingFile final : public OutputFile {
         bytes_(bytes) {}
 
   ~PendingFile() override {
-    if (!temporary_name_.empty())
-      unlinkat(destination_.folder.number(), temporary_name_.c_str(), 0);
+    if (has_temporary_name()) unlinkat(destination_.folder.number(), temporary_name_.c_str(), 0);
   }
 
   [[nodiscard]] Tier tier() const override { return Tier::file; }
@@ -136,6 +136,10 @@ class PendingFile final : public OutputFile {
       check(linkat(AT_FDCWD, source.c_str(), folder, link_name.c_str(), AT_SYMLINK_FOLLOW));
       temporary_name_ = std::move(link_name);
     }
+    if (!has_temporary_name()) {
+      throw Error(ErrorCode::io, "the draft of " + file_.name() +
+                                     " was removed, or replaced by another job's; run it again");
+    }
     check(renameat(folder, temporary_name_.c_str(), folder, destination_.file_name.c_str()));
     temporary_name_.clear();
     committed_ = true;
@@ -150,6 +154,16 @@ class PendingFile final : public OutputFile {
  private:
   void check(int result) const {
     if (result != 0) throw_file_error("write", file_.name(), errno);
+  }
+
+  /// Whether that name is still this file's.
+  [[nodiscard]] bool has_temporary_name() const {
+    struct stat own {};
+    struct stat named {};
+    return !temporary_name_.empty() && fstat(descriptor().number(), &own) == 0 &&
+           fstatat(destination_.folder.number(), temporary_name_.c_str(), &named,
+                   AT_SYMLINK_NOFOLLOW) == 0 &&
+           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
   }
 
   void check_pending() const {
@@ -248,7 +262,10 @@ std::unique_ptr<OutputFile> create_output(const fs::path& path, std::uint64_t by
 
 fs::path draft_path(const fs::path& output) {
   const fs::path target = follow_links(output);
-  return target.parent_path() / ('.' + target.filename().native() + ".teralimb-draft");
+  std::string name = target.filename();
+  constexpr std::size_t kMostNameBytes = 200;
+  if (name.size() > kMostNameBytes) name = std::to_string(checksum(std::as_bytes(std::span(name))));
+  return target.parent_path() / ('.' + name + ".teralimb-draft");
 }
 
 std::unique_ptr<OutputFile> create_draft(const fs::path& output, std::uint64_t bytes,

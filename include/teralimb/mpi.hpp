@@ -41,8 +41,9 @@ struct Cluster {
 Report multiply_files(const Cluster& cluster, const NumberFile& product, const NumberFile& a,
                       const NumberFile& b, Action action = Action::run);
 
-/// The hidden file that ranks write a product in until it is whole. A job that is killed leaves it,
-/// unless its signal handler removes it, and the next job with that output replaces it.
+/// The hidden file that ranks write a product in until it is whole. It is a job's own once the
+/// progress phase "drafted" is reported. A job that is killed leaves it, unless its signal handler
+/// removes it, and the next job with that output replaces it.
 std::filesystem::path draft_path(const std::filesystem::path& product);
 
 /// Rank 0 holds the numbers and writes the file, and only its report is filled in.

@@ -15,6 +15,7 @@ namespace teralimb::cli {
 namespace {
 
 constexpr unsigned kGraceSeconds = 1;
+constexpr int kSpeakingMilliseconds = 100;
 
 std::atomic<bool> deferring = false;
 std::atomic<bool> can_resume = false;
@@ -37,8 +38,12 @@ void on_signal(int /*number*/) {
     alarm(kGraceSeconds);
     return;
   }
-  if (const char* const draft = draft_to_remove) unlink(draft);
-  if (is_silent) _exit(kInterruptedStatus);
+  const char* const draft = draft_to_remove;
+  if (draft != nullptr ? unlink(draft) != 0 : is_silent.load()) {
+    // The launcher kills every rank once one has gone, so the one that speaks must go first.
+    poll(nullptr, 0, kSpeakingMilliseconds);
+    _exit(kInterruptedStatus);
+  }
   // A full pipe must not keep the process.
   pollfd stream{STDERR_FILENO, POLLOUT, 0};
   for (const std::string_view text :
@@ -64,10 +69,17 @@ void defer_interruptions(bool resumable) {
   deferring = true;
 }
 
-void stop_as_rank(bool speaks, const char* draft) {
+void stop_as_rank(bool speaks) {
   is_rank = true;
   is_silent = !speaks;
-  draft_to_remove = draft;
+  draft_to_remove = nullptr;
+}
+
+void remove_on_signal(const std::filesystem::path& draft) {
+  static std::filesystem::path kept;
+  draft_to_remove = nullptr;
+  kept = draft;
+  draft_to_remove = kept.c_str();
 }
 
 void stop_if_interrupted() {

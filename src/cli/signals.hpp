@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 namespace teralimb::cli {
 
 inline constexpr int kInterruptedStatus = 130;
@@ -12,9 +14,12 @@ void install_signal_handlers();
 /// No more is needed, since what is on disk is safe from a crash at any moment.
 void defer_interruptions(bool resumable);
 
-/// For one of several ranks, which cannot wait for the others: a signal removes `draft`, unless
-/// that is null, and ends the process at once. Only a rank that `speaks` says so.
-void stop_as_rank(bool speaks, const char* draft);
+/// For one of several ranks, which cannot wait for the others: a signal ends the process at once.
+/// Only a rank that `speaks` says so.
+void stop_as_rank(bool speaks);
+
+/// From now on a signal also removes this file, and the one rank that succeeds in that speaks.
+void remove_on_signal(const std::filesystem::path& draft);
 
 /// Throws `ErrorCode::interrupted` if the work was asked to stop.
 void stop_if_interrupted();

@@ -151,9 +151,11 @@ void multiply_share(Member& member, const plan::Plan& plan, const product::Numbe
           [&] { runtime.compute_share(plan, numbers, partners, is_kept, progress); });
     } catch (const Error& error) {
       if (!engine::is_fault(error)) throw;
-      if (is_kept) runtime.journal()->forget_product();
-      if (!is_first) throw engine::RepeatedFault(error);
       group.forgive();
+      group.together([&] {
+        if (is_kept) runtime.journal()->forget_product();
+      });
+      if (!is_first) throw engine::RepeatedFault(error);
       const std::string cause = error.what();
       if (member.is_first())
         runtime.warn(cause.substr(0, cause.rfind(';')) + "; computing the product again");

@@ -98,6 +98,7 @@ class SharedFiles {
     operation_.expect(report.predicted_seconds);
     operation_.begin("create", 0);
     const std::shared_ptr<storage::OutputFile> file = share_draft();
+    runtime_.options().progress({"drafted", 0});
     storage::Store& limbs = output_.open_draft(file);
     operation_.multiply(report.predicted_seconds, [&](const engine::Runtime::OnProgress& progress) {
       cluster::multiply_share(member_, plan_,
@@ -203,6 +204,10 @@ Report multiply_files(const Cluster& cluster, const NumberFile& product, const N
     };
     cluster::Group& group = member.group();
     if (group.ranks() == 1) return alone();
+    if (group.reduced(action == Action::plan ? 1 : 0, MPI_SUM) % group.ranks() != 0) {
+      throw Error(ErrorCode::invalid_argument,
+                  "only some ranks were asked for a plan; give --dry-run to all or to none");
+    }
     const bool are_shareable = is_shareable(a, Role::input) && is_shareable(b, Role::input) &&
                                is_shareable(product, Role::output);
     if (group.reduced(are_shareable ? 1 : 0, MPI_MIN) == 0) {

@@ -307,6 +307,49 @@ TEST_F(Products, ReplaceTheDraftOfAKilledJobButNotOfALiveOne) {
   });
 }
 
+TEST_F(Products, NeverCommitOrRemoveADraftThatIsNoLongerTheirOwn) {
+  set_random_operands(100 * kKiB);
+  const fs::path draft = mpi::draft_path(shared("c.bin"));
+  on_ranks(2, [&](mpi::Cluster cluster) {
+    cluster.options.progress = [&](const Progress& progress) {
+      if (progress.phase != "settle carries" || rank() != 0) return;
+      fs::remove(draft);
+      std::ofstream(draft) << "another's";
+    };
+    EXPECT_THAT([&] { return attempt(cluster); },
+                fails_with(ErrorCode::io, "replaced by another job's"));
+  });
+  EXPECT_FALSE(fs::exists(shared("c.bin")));
+  EXPECT_EQ(test::read_text(draft), "another's");
+}
+
+TEST_F(Products, MayHaveTheLongestName) {
+  set_random_operands(100 * kKiB);
+  const std::string name = std::string(251, 'c') + ".bin";
+  on_ranks(2, [&](const mpi::Cluster& cluster) {
+    mpi::multiply_files(cluster, {shared(name)}, {shared("a.bin")}, {shared("b.bin")});
+  });
+  EXPECT_TRUE(rank() != 0 || holds(name, product_));
+}
+
+TEST_F(Products, FailTogetherIfOneRankCannotForgetAFaultyTry) {
+  set_random_operands(300 * kKiB);
+  on_ranks(3, [&](mpi::Cluster cluster) {
+    cluster.exchange = Exchange::library;
+    cluster.options.strategy = Strategy::two_pass;
+    cluster.options.checkpoint = shared("kept");
+    cluster.options.checkpoint_seconds = 0;
+    cluster.options.progress = [&](const Progress& progress) {
+      if (progress.phase != "settle carries" || rank() != 1) return;
+      fs::remove(shared("kept/rank-1/teralimb.journal.0"));
+      fs::create_directory(shared("kept/rank-1/teralimb.journal.0"));
+    };
+    wire().flips = rank() == 2 ? 1 : 0;
+    EXPECT_THAT([&] { return attempt(cluster); }, fails_with(ErrorCode::io, "cannot remove"));
+  });
+  expect_nothing_written();
+}
+
 using ProductsOnGpu = Products;
 
 TEST_F(ProductsOnGpu, EqualGmpsWhenRanksShareOneAndWhenSomeHaveNone) {

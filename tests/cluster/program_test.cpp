@@ -65,6 +65,7 @@ TEST_F(MpiProgram, GivesOneMessageForAFailureOfAnyRanks) {
                          {mul + "--topology map", 1, "on no switch"},
                          {mul + "--strategy blocks", 2, "ranks share one transform"},
                          {mul + and_one + "--scratch absent", 1, "rank 2 on "},
+                         {mul + and_one + "--dry-run", 2, "give --dry-run to all or to none"},
                          {mul + and_one + "--ranks 3", 2, "--ranks only models a job"}}) {
     const Outcome outcome = launch(2, bad.arguments);
     EXPECT_EQ(outcome.status, bad.status) << bad.arguments;
@@ -88,8 +89,7 @@ TEST_F(MpiProgram, EndsWhenARankIsKilledAndResumes) {
                "sleep 0.01; done; kill -9 $(cat " +
                    victim + ".pid)) &");
     EXPECT_NE(killed.status, 0);
-    // Only the launcher can tell of rank 0's death.
-    EXPECT_EQ(messages_in(killed), victim == "0" ? 0 : 1) << killed.err;
+    EXPECT_EQ(messages_in(killed), 1) << killed.err;
     EXPECT_FALSE(has_output());
 
     EXPECT_THAT(launch(3, mul).err, HasSubstr("resuming from kept"));

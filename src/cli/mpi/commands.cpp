@@ -4,6 +4,7 @@
 #include "src/cli/job.hpp"
 #include "src/cli/mpi/arguments.hpp"
 #include "src/cli/quantities.hpp"
+#include "src/cli/signals.hpp"
 #include "teralimb/error.hpp"
 
 namespace teralimb::cli {
@@ -35,6 +36,15 @@ std::uint64_t bytes_of(const fs::path& operand) {
   return bytes;
 }
 
+Report multiply(const ClusterArguments& arguments, Options options, Action action) {
+  options.progress = [&arguments, tell = options.progress](const Progress& progress) {
+    if (progress.phase == "drafted") remove_on_signal(mpi::draft_path(arguments.result));
+    tell(progress);
+  };
+  return mpi::multiply_files(cluster_of(arguments, options), arguments.output(),
+                             arguments.input(arguments.a), arguments.input(arguments.b), action);
+}
+
 Report model_product(const ClusterArguments& arguments) {
   std::error_code failure;
   const bool square = fs::equivalent(arguments.a, arguments.b, failure);
@@ -48,10 +58,7 @@ void run_cluster_mul(const Arguments& arguments) {
   const ClusterArguments& all = ClusterArguments::of(arguments);
   const Outcome outcome = perform(all, [&](const Options& options, Action action) {
     ExpansionReport result;
-    result.report = all.ranks != 0
-                        ? model_product(all)
-                        : mpi::multiply_files(cluster_of(all, options), all.output(),
-                                              all.input(all.a), all.input(all.b), action);
+    result.report = all.ranks != 0 ? model_product(all) : multiply(all, options, action);
     return result;
   });
   if (prints(all)) present(all, outcome, [&](const Outcome& done) { print_usage(all, done); });

@@ -57,17 +57,15 @@ int run_as_rank(ClusterArguments& arguments, Failure failure) {
       require_report(arguments);
     });
   }
-  stop_as_rank(false, nullptr);
+  stop_as_rank(false);
   if (const int status = refuse_together(failure, rank); status != 0) {
     MPI_Finalize();
     return status;
   }
 
-  const std::filesystem::path draft = mpi::draft_path(arguments.result);
-  const bool has_draft = arguments.command == run_cluster_mul && !arguments.dry_run;
-  stop_as_rank(rank == 0, has_draft ? draft.c_str() : nullptr);
+  stop_as_rank(rank == 0);
   failure = run(arguments);
-  stop_as_rank(false, nullptr);
+  stop_as_rank(false);
 
   // All the ranks have the same failure, unless MPI itself has failed.
   if (rank == 0) failure.print();
