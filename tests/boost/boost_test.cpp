@@ -60,9 +60,11 @@ void expect_scans(const mpz_class& x, const mpz_class& y, unsigned bit) {
   EXPECT_AS_CPP_INT(a & b);
   EXPECT_AS_CPP_INT(a | b);
   EXPECT_AS_CPP_INT(a ^ b);
-  EXPECT_AS_CPP_INT(~a);
   EXPECT_AS_CPP_INT(abs(a) - -b);
-  EXPECT_AS_CPP_INT(++a - b--);
+  EXPECT_AS_CPP_INT(--a - b--);
+  // Boost 1.74's own increment and complement lose the sign of a long negative that ends in 1.
+  EXPECT_TRUE(same(~ours(x), cpp(~x)));
+  EXPECT_TRUE(same(++ours(x), cpp(x + 1)));
   EXPECT_AS_CPP_INT((7 - a) * -3 / 5U + a % 1'000'003);
   EXPECT_AS_CPP_INT((a & 0xffU) | (-6 ^ b));
   EXPECT_AS_CPP_INT((a < b) + 2 * (a == b) + 4 * (a >= -1) + 8 * (0U != b) + 16 * a.sign());
