@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <new>
-#include <numeric>
 #include <thread>
 
 #include "storage/checksums.hpp"

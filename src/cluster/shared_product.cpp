@@ -156,9 +156,7 @@ void multiply_share(Member& member, const plan::Plan& plan, const product::Numbe
         if (is_kept) runtime.journal()->forget_product();
       });
       if (!is_first) throw engine::RepeatedFault(error);
-      const std::string cause = error.what();
-      if (member.is_first())
-        runtime.warn(cause.substr(0, cause.rfind(';')) + "; computing the product again");
+      if (member.is_first()) runtime.warn(engine::retry_warning(error));
     }
   }
 }

@@ -59,8 +59,7 @@ void Runtime::compute(storage::Store& product, Number a, Number b, const OnProgr
         if (!is_fault(error)) throw;
         if (is_kept) journal_->forget_product();
         if (!is_first) throw RepeatedFault(error);
-        const std::string cause = error.what();
-        warn(cause.substr(0, cause.rfind(';')) + "; computing the product again");
+        warn(retry_warning(error));
       }
     }
   }

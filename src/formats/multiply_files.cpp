@@ -15,9 +15,6 @@ namespace {
 
 using storage::Tier;
 
-/// A product's size is known to within a byte, so finding its top reads at most two steps.
-constexpr std::uint64_t kTrimBytes = 3 * storage::kPageBytes;
-
 struct Operand {
   const Input& input;
   std::uint64_t limbs = 0;

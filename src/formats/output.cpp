@@ -15,12 +15,16 @@ std::uint64_t decimal_bytes(std::uint64_t bits) {
 
 }  // namespace
 
+bool has_limbs_in_place(const Encoding& encoding, const std::filesystem::path& path) {
+  return encoding.in_place() != nullptr && encoding.compression == Compression::none &&
+         !storage::is_stream(path);
+}
+
 Output::Output(engine::Runtime& runtime, const NumberFile& file)
     : runtime_(runtime),
       path_(file.path),
       encoding_(encoding_of(file, Role::output)),
-      takes_draft_(encoding_.in_place() != nullptr && encoding_.compression == Compression::none &&
-                   !storage::is_stream(path_)) {
+      takes_draft_(has_limbs_in_place(encoding_, path_)) {
   require({});
 }
 

@@ -11,6 +11,12 @@
 
 namespace teralimb::formats {
 
+/// A product's size is known to within a byte, so finding its top reads at most two steps.
+inline constexpr std::uint64_t kTrimBytes = 3 * storage::kPageBytes;
+
+/// Whether a file's limbs can be read or written where they lie, in any order.
+bool has_limbs_in_place(const Encoding& encoding, const std::filesystem::path& path);
+
 /// A number file to be written: `require`, then `open` or `open_draft`, the writing, and `commit`.
 class Output {
  public:

@@ -1,7 +1,6 @@
 #include "src/mpi/crew.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
 #include "src/constants/series_crew.hpp"

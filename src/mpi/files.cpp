@@ -16,14 +16,8 @@ using cluster::Word;
 using formats::Role;
 using storage::Tier;
 
-/// A product's size is known to within a byte, so finding its top reads at most two steps.
-constexpr Word kTrimBytes = 3 * storage::kPageBytes;
-
-/// Whether ranks can read or write its limbs where they lie.
 bool is_shareable(const NumberFile& file, Role role) {
-  const formats::Encoding encoding = formats::encoding_of(file, role);
-  return !storage::is_stream(file.path) && encoding.in_place() != nullptr &&
-         encoding.compression == formats::Compression::none;
+  return formats::has_limbs_in_place(formats::encoding_of(file, role), file.path);
 }
 
 /// The highest rank's peaks, and the traffic of all.
@@ -146,7 +140,8 @@ class SharedFiles {
     }
     if (plan_.two_pass.restartable) usage.checkpoint = journal::planned_bytes(0);
     if (member_.is_first()) {
-      usage.bytes_read += kTrimBytes + output_.encoding().in_place()->sealing_bytes_read(bound_);
+      usage.bytes_read +=
+          formats::kTrimBytes + output_.encoding().in_place()->sealing_bytes_read(bound_);
       usage.bytes_written += sizeof(Word) + output_.bytes() - sizeof(Word) * product_limbs(job_);
       usage.bytes_sent = sent_bytes(plan_);
     }
