@@ -58,7 +58,12 @@ void Pool::reclaim(Tier tier, std::uint64_t bytes) {
   free_released();
   if (is_short()) heaps_[index(tier)].trim();
   if (is_short()) workspace_.release();
-  while (is_short() && evict_one(tier)) heaps_[index(tier)].trim();
+  try {
+    while (is_short() && evict_one(tier)) heaps_[index(tier)].trim();
+  } catch (const Error& error) {
+    // With scratch full, the work may still do with what is free.
+    if (error.code() != ErrorCode::space) throw;
+  }
 }
 
 void Pool::reclaim_for_product(Tier tier, std::uint64_t bytes) {
@@ -238,9 +243,10 @@ bool Pool::evict_one(Tier tier) {
 void Pool::place_low(Block& block, std::uint64_t free_ram_bytes) {
   if (block.piece.store != nullptr) return;
   const std::uint64_t bytes = block.limbs * kLimbBytes;
-  const bool must = scratch_.folders().empty();
   std::optional<Heap::Piece> piece;
-  if (must || bytes + free_ram_bytes <= limit_bytes(Tier::ram)) piece = take(Tier::ram, bytes);
+  if (bytes + free_ram_bytes <= limit_bytes(Tier::ram) ||
+      (bytes <= limit_bytes(Tier::ram) && scratch_.free_bytes() <= bytes))
+    piece = take(Tier::ram, bytes);
   if (!piece) piece = take(Tier::file, bytes);
   if (!piece) {
     throw Error(

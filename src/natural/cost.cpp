@@ -35,9 +35,6 @@ constexpr double kKeptNumbers = 3;
 /// Less than this leaves no room for the smallest steps.
 constexpr Word kLeastRamBytes = 512 << 10;
 constexpr Word kMostRamBytes = Word{1} << 62;
-/// With no scratch, numbers cannot move out of the way. This allows for the gaps between them and
-/// for the products' working memory, as a share of the numbers.
-constexpr double kUnspilledSlack = 1.6;
 
 Word times(double factor, Word bytes) {
   return static_cast<Word>(std::min(factor * static_cast<double>(bytes), 0x1p62));
@@ -86,6 +83,12 @@ bool has_room_but_for_margin(const Options& options, const Cost& cost, Word gpu_
                                      (lacks_scratch ? " or allow a --scratch folder" : ""));
 }
 
+/// What numbers can count on of RAM, which on the CPU a product may want for itself.
+double kept_ram_bytes(const plan::Machine& machine) {
+  const bool keeps = machine.processor == plan::Processor::gpu && machine.ranks == 1;
+  return keeps ? 0.75 * static_cast<double>(storage::Pool::ram_limit_bytes(machine.ram_bytes)) : 0;
+}
+
 struct Account {
   Ledger::Totals totals;
   /// Of scratch: what the job will hold itself to, and what it has to have.
@@ -111,7 +114,7 @@ Account account_within(product::EngineState& state, const plan::Machine& machine
   const double ample_bytes = kScratchSlack * ample.scratch_bytes + kScratchFixedBytes;
   const double least_bytes =
       std::max((machine.ranks > 1 ? kLeastShardedShare : kLeastScratchShare) * ample.number_bytes,
-               static_cast<double>(bytes_of_numbers(cost))) +
+               static_cast<double>(bytes_of_numbers(cost)) - kept_ram_bytes(machine)) +
       kScratchFixedBytes;
   const auto free_bytes = static_cast<double>(product::free_scratch_bytes(state, output_bytes));
   if (least_bytes >= ample_bytes)
@@ -169,8 +172,8 @@ Estimate plan_within(product::EngineState& state, const Options& options, plan::
     return {report, totals.schedule};
   }
 
-  const bool spills =
-      options.allow_scratch && (forced || number_bytes > (gpu ? ram_room / 4 * 3 : 0));
+  const bool spills = options.allow_scratch &&
+                      (forced || static_cast<double>(number_bytes) > kept_ram_bytes(machine));
   if (spills) {
     planned.scratch = times(planned_bytes, 1);
     if (number_bytes > ram_room || options.scratch_limit != 0 ||

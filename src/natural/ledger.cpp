@@ -94,8 +94,17 @@ void Ledger::add(double seconds, double work) {
   phase.work += times_ * work * work_weight_;
 }
 
-void Ledger::reach(double limbs, double residue_bytes) {
+double Ledger::spilled_bytes(double limbs, double taken_ram_bytes) const {
   const double bytes = kBytes * (held_limbs_ + limbs) / ranks_;
+  if (!is_gpu(machine_) || machine_.ranks > 1 || strategy_ != Strategy::automatic) return bytes;
+  const double kept_bytes =
+      (static_cast<double>(Pool::ram_limit_bytes(machine_.ram_bytes)) - taken_ram_bytes) /
+      kUnspilledSlack;
+  return bytes - std::clamp(kept_bytes, 0.0, bytes);
+}
+
+void Ledger::reach(double limbs, double residue_bytes, double taken_ram_bytes) {
+  const double bytes = spilled_bytes(limbs, taken_ram_bytes);
   totals_.number_bytes = std::max(totals_.number_bytes, bytes);
   totals_.scratch_bytes = std::max(totals_.scratch_bytes, bytes + residue_bytes);
 }
@@ -144,7 +153,7 @@ void Ledger::pass(double read, double written) {
     if (written != 0 && items_ < ranks) send(0.5 * read / ranks);
     return on_each_rank(ranks, [&] { pass(read / ranks, written / ranks); });
   }
-  reach(written, 0);
+  reach(written);
   const double limbs = read + written;
   const bool streams = limbs > 0.75 * room_limbs_;
   wait(kBytes * limbs / (is_gpu(machine_) && !streams ? kGpuPassRate : machine_.ram.copy_rate));
@@ -261,7 +270,7 @@ void Ledger::multiply_alone(double a, double b, bool is_square, double least_lim
   const double whole = a + b;
   const Word wrap_limbs = wrap_limbs_for(a, b, least_limbs);
   const double out = wrap_limbs != 0 ? static_cast<double>(wrap_limbs) : whole;
-  reach(out, 0);
+  reach(out);
   const bool is_forced = natural::is_forced(strategy_, coarse(b));
   if (!is_forced && b < plan::CpuProfile().gmp_short_limbs) {
     add(a * b * 0.5e-9 / (is_gpu(machine_) ? 1000 : 1), whole);
@@ -281,7 +290,9 @@ void Ledger::multiply_alone(double a, double b, bool is_square, double least_lim
     const std::optional<plan::Plan>& other = plan_of(a, b, is_square, wrap_limbs, tier);
     if (other && other->usage.scratch != 0 && other->seconds < plan->seconds) plan = other;
   }
-  const double spare_bytes = std::max(scratch_bytes_ - kBytes * (held_limbs_ + out), 0.0);
+  const auto taken_ram_bytes = static_cast<double>(
+      ram_beside_gpu(machine_.ram_bytes, room_limbs(), coarse(whole), tier == Tier::file));
+  const double spare_bytes = std::max(scratch_bytes_ - spilled_bytes(out, taken_ram_bytes), 0.0);
   if (static_cast<double>(plan->usage.scratch) > spare_bytes) {
     plan = plan::with_least_scratch(*plan, machine_);
     if (is_cut_for_scratch(plan->usage.scratch, static_cast<Word>(spare_bytes),
@@ -289,7 +300,7 @@ void Ledger::multiply_alone(double a, double b, bool is_square, double least_lim
       return multiply_in_halves(a, b, is_square);
     }
   }
-  reach(out, static_cast<double>(plan->usage.scratch));
+  reach(out, static_cast<double>(plan->usage.scratch), taken_ram_bytes);
   follow(*plan, out, tier);
 }
 

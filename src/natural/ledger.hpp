@@ -10,6 +10,10 @@
 
 namespace teralimb::natural {
 
+/// What numbers take of a memory that they do not leave, with the gaps between them and the
+/// products' working memory, as a share of their own size.
+inline constexpr double kUnspilledSlack = 1.6;
+
 /// Adds up what the steps of a job will take on a machine, without doing them. Beside each
 /// operation stands a function that names its steps. Sizes are in limbs. On ranks, peaks and
 /// bytes are those of each.
@@ -33,7 +37,7 @@ class Ledger {
     double bytes_read = 0;
     double bytes_written = 0;
     double bytes_sent = 0;
-    /// Peaks: of the numbers, and of those with a product's residues in scratch.
+    /// Peaks in scratch: of the numbers, and of those with a product's residues.
     double number_bytes = 0;
     double scratch_bytes = 0;
     /// Of the longest product that goes to the planner.
@@ -91,7 +95,10 @@ class Ledger {
   /// RAM that is new to the process.
   void touch(double limbs);
   void add(double seconds, double work);
-  void reach(double limbs, double residue_bytes);
+  /// Of the held numbers and so many more limbs: what may lie in scratch during a step that takes
+  /// some RAM for itself. Only beside a GPU does RAM keep a share that can be counted on.
+  [[nodiscard]] double spilled_bytes(double limbs, double taken_ram_bytes) const;
+  void reach(double limbs, double residue_bytes = 0, double taken_ram_bytes = 0);
 
   plan::Machine machine_;
   Strategy strategy_;
