@@ -5,6 +5,8 @@
 
 namespace teralimb::kernels {
 
+inline constexpr Word kMailboxLimbs = 16;
+
 /// The arithmetic between transforms, on memory that the back end can address. Calls take effect
 /// in order, among those of `Kernels` on the same stream too. Those that return a value wait.
 class LimbKernels {
@@ -20,6 +22,9 @@ class LimbKernels {
   [[nodiscard]] virtual Word sum_workspace_words(const Target& out) const = 0;
   /// Takes linear time however far a carry ripples.
   virtual void sum(const Sum& sum) = 0;
+
+  /// RAM for `kMailboxLimbs`, which a sum can write. A call that returns a value may overwrite it.
+  virtual Word* mailbox() = 0;
 
   /// One more than the index of the highest limb in which two single numbers differ, or 0.
   virtual Word differing_limbs(const Limbs& a, const Limbs& b) = 0;

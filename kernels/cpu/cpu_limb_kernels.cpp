@@ -3,6 +3,7 @@
 #include <gmp.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <numeric>
 #include <vector>
@@ -83,6 +84,8 @@ class CpuLimbKernels final : public LimbKernels {
 
   [[nodiscard]] Word sum_workspace_words(const Target& /*out*/) const override { return 0; }
   void sum(const Sum& sum) override { sum_items(sum, threads_); }
+
+  Word* mailbox() override { return mailbox_.data(); }
 
   Word differing_limbs(const Limbs& a, const Limbs& b) override {
     const auto limb = [](const Limbs& number, Word i) {
@@ -209,6 +212,7 @@ class CpuLimbKernels final : public LimbKernels {
   }
 
   unsigned threads_ = 1;
+  std::array<Word, kMailboxLimbs> mailbox_{};
 };
 
 }  // namespace

@@ -33,6 +33,8 @@ class LimbPasses final : public LimbKernels {
     if (tiles.item_tiles > 1) device_.launch(SumRippleKernel::of(tiles));
   }
 
+  Word* mailbox() override { return device_.mailbox(); }
+
   Word differing_limbs(const Limbs& a, const Limbs& b) override {
     const Word limbs = std::max(a.limbs, b.limbs);
     return reduce(DifferingLimbs{a, b, limbs}, ceil_div(limbs, kLoadDepth), kBlocksToRead);

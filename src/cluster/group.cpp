@@ -154,13 +154,15 @@ void Group::agree(const std::exception_ptr& own_failure) {
     check(MPI_Isend(nullptr, 0, MPI_BYTE, static_cast<int>(other), kAlarmTag, communicator_,
                     &requests.emplace_back()));
   }
-  // MPI's own waiting spins, and this wait lasts as long as the slowest rank's work.
+  // MPI's own waiting spins, and this wait lasts as long as the slowest rank's work. Yet a rank
+  // that sleeps holds up each round of the reduction, so one that is nearly in step stays awake.
   const Clock::time_point start = Clock::now();
   for (int is_done = 0;;) {
     check(MPI_Test(requests.data(), &is_done, MPI_STATUS_IGNORE));
     if (is_done != 0) break;
-    if (const Clock::duration waited = Clock::now() - start; waited > 200us)
-      std::this_thread::sleep_for(std::min<Clock::duration>(waited / 64, 2ms));
+    const Clock::duration waited = Clock::now() - start;
+    waited < 20ms ? std::this_thread::yield()
+                  : std::this_thread::sleep_for(std::min<Clock::duration>(waited / 64, 2ms));
   }
   if (counts[0] == 0) return;
   for (Word left = counts[1] - Word{alarms}; left != 0; --left) {

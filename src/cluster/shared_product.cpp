@@ -11,7 +11,7 @@ namespace {
 /// Some MPI libraries compare unsigned words as signed ones.
 constexpr Word kNever = std::numeric_limits<std::int64_t>::max();
 
-/// A shorter exchange is not worth a thread.
+/// A shorter exchange is not worth a thread. Nor is any within one node, which is all copying.
 constexpr Word kBriefBytes = 4 << 20;
 
 class GroupCommunicator final : public product::Communicator {
@@ -20,10 +20,11 @@ class GroupCommunicator final : public product::Communicator {
       : group_(self.group()),
         exchanger_(self.exchanger()),
         way_(self.exchange_for(block_bytes(plan))),
-        is_brief_(plan.movers.is_inline && block_bytes(plan) * group_.ranks() < kBriefBytes) {}
+        is_inline_(plan.movers.is_inline && (exchanger_.topology().is_one_node() ||
+                                             block_bytes(plan) * group_.ranks() < kBriefBytes)) {}
 
   [[nodiscard]] std::launch launch_policy() const override {
-    return is_brief_ ? std::launch::deferred : group_.launch_policy();
+    return is_inline_ ? std::launch::deferred : group_.launch_policy();
   }
 
   void exchange(const std::byte* from, std::span<const Word> sent_bytes, std::byte* to,
@@ -56,7 +57,7 @@ class GroupCommunicator final : public product::Communicator {
   Group& group_;
   Exchanger& exchanger_;
   Exchange way_;
-  bool is_brief_;
+  bool is_inline_;
 };
 
 /// What every rank's plan has in common.

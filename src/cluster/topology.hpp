@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct Topology {
   std::vector<Word> network_switch;
 
   [[nodiscard]] Word ranks() const { return node.size(); }
+  [[nodiscard]] bool is_one_node() const { return std::ranges::max(node) == 0; }
 
   /// Such as "[2 2] [4]": the ranks on each node of each switch.
   [[nodiscard]] std::string layout() const;

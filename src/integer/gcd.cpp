@@ -1,5 +1,6 @@
 #include "src/integer/euclid.hpp"
 #include "src/integer/in_ram.hpp"
+#include "src/integer/modulus.hpp"
 #include "teralimb/number_theory.hpp"
 
 // What Euclid's algorithm gives.
@@ -9,6 +10,7 @@ namespace {
 
 using integer::Access;
 using integer::Euclid;
+using integer::least_residue;
 using integer::low_limb;
 using integer::Pair;
 
@@ -34,12 +36,6 @@ Pair gcd_and_cofactor(const Integer& a, const Integer& b) {
   const Euclid euclid(magnitudes(a, b), Euclid::Keeps::cofactors);
   const Bezout last = last_steps(euclid.numbers());
   return {last.gcd, last.s * euclid.row()[1] - last.t * euclid.row()[0]};
-}
-
-/// From 0 to |modulus| - 1.
-Integer least_residue(const Integer& x, const Integer& modulus) {
-  Integer remainder = x % modulus;
-  return remainder.sign() < 0 ? remainder + abs(modulus) : remainder;
 }
 
 }  // namespace
@@ -88,7 +84,7 @@ Integer invert(const Integer& a, const Integer& modulus) {
     const EngineScope scope(integer::engine_of(a, modulus));
     const auto [divisor, s] = gcd_and_cofactor(a, modulus);
     exists = divisor == 1;
-    inverse = least_residue(s * a.sign(), modulus);
+    inverse = least_residue(s * a.sign(), abs(modulus));
   }
   if (exists) return std::move(*inverse);
   throw Error(ErrorCode::invalid_argument,

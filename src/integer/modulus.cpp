@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "src/integer/large.hpp"
+#include "src/integer/modulus.hpp"
 #include "src/natural/modulus.hpp"
 
 namespace teralimb {
 namespace {
 
 using integer::Access;
+using integer::least_residue;
 using integer::Word;
 
 /// From this size on, kept transforms are quicker than GMP's division.
@@ -17,7 +19,7 @@ constexpr Word kLeastPreparedLimbs = 272;
 /// The same for the engine's fold beside one by GMP, for that beside a division, and for a power by
 /// folds beside GMP's own.
 constexpr Word kLeastEngineFoldLimbs = 1024;
-constexpr Word kLeastFoldedLimbs = 24;
+constexpr Word kLeastFoldedLimbs = 6;
 constexpr Word kLeastOwnPowerLimbs = 256;
 /// And for a power by kept transforms.
 constexpr Word kLeastPreparedPowerLimbs = 384;
@@ -89,18 +91,14 @@ const Integer& Modulus::value() const { return state_->value; }
 
 Integer Modulus::reduce(const Integer& x) const {
   const EngineScope scope(state_->engine);
-  Integer rest = integer::on(state_->engine, x);
-  if (rest.bits() > value().bits()) rest %= value();
-  if (rest >= value()) rest -= value();
-  while (rest.sign() < 0) rest += value();
-  return rest;
+  return least_residue(integer::on(state_->engine, x), value());
 }
 
 Integer Modulus::multiply(const Integer& a, const Integer& b) const {
   if (!state_->prepared) {
     Integer product = a * b;
     if (state_->form && product.limbs() <= 2 * value().limbs()) fold(product, *state_->form);
-    return reduce(product);
+    return Access::is_small(product) ? least_residue(std::move(product), value()) : reduce(product);
   }
   const EngineScope scope(state_->engine);
   const auto factor = [&](const Integer& x) {

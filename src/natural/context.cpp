@@ -58,6 +58,12 @@ job::Ranks& Context::ranks() const {
               "this number was sharded among ranks, and their work together has ended");
 }
 
+bool Context::holds(const std::vector<Slice>& slices) const {
+  return !has_ranks() && std::ranges::all_of(slices, [&](const Slice& x) {
+    return x.limbs == 0 || x.block->is_in(tier());
+  });
+}
+
 Slice Context::allocate(Word limbs, Word items) const {
   if (items != 1 || !shards(limbs))
     return {pool().make_block(limbs * items).block, 0, limbs, items == 1 ? 0 : limbs, items};

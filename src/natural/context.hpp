@@ -62,6 +62,9 @@ class Context {
     return has_ranks() && limbs >= least_sharded_limbs();
   }
 
+  /// Whether the slices lie whole in the processor's memory, and no other rank takes part.
+  [[nodiscard]] bool holds(const std::vector<Slice>& slices) const;
+
   /// A batch is never sharded.
   [[nodiscard]] Slice allocate(Word limbs, Word items = 1) const;
   /// A block in RAM or in scratch, which `fill` writes whole.

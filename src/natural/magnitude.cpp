@@ -31,12 +31,13 @@ Word low_residue(Context& context, const Slice& x, Word bit) {
 }  // namespace
 
 Magnitude measure(Context& context, const Slice& slice) {
-  const Word bits = significant_bits(context, slice);
+  const auto [bits, found] = extent_of(context, slice);
   Slice kept = slice.low(ceil_div(bits, 64));
   const bool is_copied = 2 * kept.limbs < slice.block->limbs;
   if (is_copied) kept = sum(context, kept.limbs, {kept});
-  const std::optional<Word> noted = context.noted_residue(is_copied ? kept : slice);
-  return {kept, bits, noted ? *noted : residue(context, kept)};
+  const std::optional<Word> known =
+      found && !is_copied ? found : context.noted_residue(is_copied ? kept : slice);
+  return {kept, bits, known ? *known : residue(context, kept)};
 }
 
 void require_check(bool passed, const char* operation) {

@@ -8,7 +8,7 @@
 #include "src/natural/residues.hpp"
 
 // A GPU takes longer to hand back a word than to pass over a short number, so a modular product
-// waits for it only as often as a plain one does: for the top limbs, and for the residues.
+// waits for it only twice: for the top limbs, and for the residues.
 
 namespace teralimb::natural {
 namespace {
@@ -18,8 +18,7 @@ using residues::minus, residues::shifted, residues::times;
 /// Of the modulus, which give a quotient of one limb to within one.
 constexpr Word kTopLimbs = 3;
 
-mpz_class value_of(const Context& context, const Slice& x) {
-  const std::vector<Word> limbs = context.download(x);
+mpz_class value_of(const std::vector<Word>& limbs) {
   mpz_class value;
   mpz_import(value.get_mpz_t(), limbs.size(), -1, sizeof(Word), 0, 0, limbs.data());
   return value;
@@ -50,33 +49,17 @@ WithRemainder divide_high_part(Context& context, const Slice& x, Word bit, Word 
 /// A sum from limb `first` up, to within one for each term. It fits `limbs` with its sign.
 mpz_class top_of(Context& context, std::vector<Term> terms, Word first, Word limbs) {
   for (Term& term : terms) term = term >> 64 * first;
-  mpz_class top = value_of(context, sum(context, limbs, terms));
+  mpz_class top = value_of(short_sum(context, limbs, terms));
   if (bits_of(top) == 64 * limbs) top -= mpz_class(1) << 64 * limbs;
   return top;
-}
-
-/// Of up to four numbers, in one call if they lie in the processor's memory.
-std::vector<Word> residues_of(Context& context, const std::vector<Slice>& numbers) {
-  std::vector<Word> found(numbers.size());
-  const auto is_here = [&](const Slice& x) { return x.block->is_in(context.tier()); };
-  if (context.has_ranks() || !std::ranges::all_of(numbers, is_here)) {
-    std::ranges::transform(numbers, found.begin(),
-                           [&](const Slice& x) { return residue(context, x); });
-    return found;
-  }
-  context.run(context.tier(), {numbers}, [&](const Call& call) {
-    std::vector<kernels::Limbs> sets(numbers.size());
-    std::ranges::transform(numbers, sets.begin(),
-                           [&](const Slice& x) { return call.pins.limbs(x); });
-    call.transforms.residues(sets, found);
-  });
-  return found;
 }
 
 }  // namespace
 
 Modulus::Modulus(Context& context, Magnitude value, const std::optional<SpecialForm>& form)
-    : value_(std::move(value)), top_(value_of(context, value_.slice.top(kTopLimbs))), form_(form) {}
+    : value_(std::move(value)),
+      top_(value_of(context.download(value_.slice.top(kTopLimbs)))),
+      form_(form) {}
 
 Magnitude Modulus::multiply(Context& context, const Magnitude& a, const Magnitude& b) try {
   const Slice product = natural::multiply(context, a.slice, b.slice);

@@ -29,9 +29,10 @@ std::vector<Term> windows(const std::vector<Term>& terms, Word from, Word count)
   return parts;
 }
 
-kernels::Sum pinned(const Call& call, const Slice& out, const std::vector<Term>& terms, int carry) {
+kernels::Sum pinned(const Call& call, const kernels::Target& out, const std::vector<Term>& terms,
+                    int carry) {
   kernels::Sum all;
-  all.out = call.pins.target(out);
+  all.out = out;
   all.carry = carry;
   for (const Term& term : terms) {
     all.terms[all.count++] = {call.pins.limbs(term.in), term.first_bit, term.negative};
@@ -54,7 +55,8 @@ Word stream_sum(Context& context, Word limbs, const std::vector<Term>& terms, in
     const Slice chunk = chunk_at(from).low(std::min(limbs - from, context.chunk_limbs()));
     const std::vector<Term> parts = windows(terms, from, chunk.limbs);
     context.run(Tier::ram, needs_of(chunk, parts), [&](const Call& call) {
-      carry = kernels::cpu::sum_with_carry(pinned(call, chunk, parts, carry), call.launch.threads);
+      carry = kernels::cpu::sum_with_carry(pinned(call, call.pins.target(chunk), parts, carry),
+                                           call.launch.threads);
       total.add(residue_of(call, call.pins.limbs(chunk)), from);
     });
   }
@@ -68,7 +70,9 @@ bool sum_at_once(Context& context, const Slice& out, const std::vector<Term>& te
   needs.workspace_words = context.state()
                               .limb_kernels(context.tier())
                               .sum_workspace_words({nullptr, out.limbs, out.stride, out.items});
-  const auto work = [&](const Call& call) { call.kernels.sum(pinned(call, out, parts, carry)); };
+  const auto work = [&](const Call& call) {
+    call.kernels.sum(pinned(call, call.pins.target(out), parts, carry));
+  };
   if (out.items > 1) {
     context.run(context.tier(), needs, work);
     return true;
@@ -76,6 +80,14 @@ bool sum_at_once(Context& context, const Slice& out, const std::vector<Term>& te
   // Streaming is about as quick, and pushes nothing else out of memory.
   const bool is_modest = needs.bytes() <= context.pool().limit_bytes(context.tier()) / 4 * 3;
   return is_modest && context.try_run(context.tier(), needs, work);
+}
+
+/// Queues a sum of a few limbs. A GPU hands them over sooner than it would a copy.
+const Word* sum_to_mailbox(const Call& call, Word first, Word limbs,
+                           const std::vector<Term>& terms) {
+  Word* const out = call.kernels.mailbox() + first;
+  call.kernels.sum(pinned(call, {out, limbs, 0, 1}, terms, 0));
+  return out;
 }
 
 /// Where to read slices, and how much of them at once.
@@ -111,8 +123,19 @@ Difference glance(Context& context, const Slice& a, const Slice& b, Word end) {
   const Word from = end - std::min(end, kGlanceLimbs);
   std::array<Word, kGlanceLimbs> top_a{};
   std::array<Word, kGlanceLimbs> top_b{};
-  context.read(a.part(from, end - from), top_a);
-  context.read(b.part(from, end - from), top_b);
+  const std::vector<Slice> tops = {a.part(from, end - from), b.part(from, end - from)};
+  if (context.on_gpu() && context.holds(tops) && tops[0].limbs != 0 && tops[1].limbs != 0) {
+    context.run(Tier::gpu, {tops}, [&](const Call& call) {
+      const Word* const of_a = sum_to_mailbox(call, 0, kGlanceLimbs, {tops[0]});
+      const Word* const of_b = sum_to_mailbox(call, kGlanceLimbs, kGlanceLimbs, {tops[1]});
+      call.kernels.finish();
+      std::copy_n(of_a, kGlanceLimbs, top_a.begin());
+      std::copy_n(of_b, kGlanceLimbs, top_b.begin());
+    });
+  } else {
+    context.read(tops[0], top_a);
+    context.read(tops[1], top_b);
+  }
   for (Word i = kGlanceLimbs; i-- != 0;) {
     if (top_a[i] != top_b[i]) return {from + i + 1, top_a[i], top_b[i]};
   }
@@ -161,6 +184,19 @@ Slice sum(Context& context, Word limbs, const std::vector<Term>& terms, int carr
   return out;
 }
 
+std::vector<Word> short_sum(Context& context, Word limbs, const std::vector<Term>& terms) {
+  const std::vector<Term> parts = windows(terms, 0, limbs);
+  const std::vector<Slice> in = needs_of({}, parts).in;
+  if (!context.holds(in)) return context.download(sum(context, limbs, terms));
+  std::vector<Word> found(limbs);
+  context.run(context.tier(), {in}, [&](const Call& call) {
+    const Word* const out = sum_to_mailbox(call, 0, limbs, parts);
+    call.kernels.finish();
+    std::copy_n(out, limbs, found.begin());
+  });
+  return found;
+}
+
 HighLimbs sum_above(Context& context, Word low_limbs, Word limbs, std::vector<Term> terms) {
   if (const Slice whole = context.allocate(low_limbs + limbs);
       !context.has_ranks() && sum_at_once(context, whole, terms, 0)) {
@@ -194,6 +230,39 @@ Word significant_bits(Context& context, const Slice& x) {
   if (x.is_sharded()) return sharded::significant_bits(context, x);
   const Difference found = highest_difference(context, x, {});
   return found.limbs == 0 ? 0 : 64 * (found.limbs - 1) + std::bit_width(found.in_a);
+}
+
+Extent extent_of(Context& context, const Slice& x) {
+  // Beside a pass over more, a second wait is nothing.
+  constexpr Word kMostLimbs = 1 << 22;
+  if (!context.on_gpu() || x.limbs < kGlanceLimbs || x.limbs > kMostLimbs || !context.holds({x}))
+    return {significant_bits(context, x)};
+  Extent size;
+  context.run(Tier::gpu, {{x}}, [&](const Call& call) {
+    const Word* const top = sum_to_mailbox(call, 0, kGlanceLimbs, {x.top(kGlanceLimbs)});
+    size.residue = residue_of(call, call.pins.limbs(x));
+    for (Word i = 0; i < kGlanceLimbs; ++i) {
+      if (top[i] != 0) size.bits = 64 * (x.limbs - kGlanceLimbs + i) + std::bit_width(top[i]);
+    }
+  });
+  if (size.bits == 0) size.bits = significant_bits(context, x);
+  return size;
+}
+
+std::vector<Word> residues_of(Context& context, const std::vector<Slice>& numbers) {
+  std::vector<Word> found(numbers.size());
+  if (!context.holds(numbers)) {
+    std::ranges::transform(numbers, found.begin(),
+                           [&](const Slice& x) { return residue(context, x); });
+    return found;
+  }
+  context.run(context.tier(), {numbers}, [&](const Call& call) {
+    std::vector<kernels::Limbs> sets(numbers.size());
+    std::ranges::transform(numbers, sets.begin(),
+                           [&](const Slice& x) { return call.pins.limbs(x); });
+    call.transforms.residues(sets, found);
+  });
+  return found;
 }
 
 Word residue(Context& context, const Slice& x) {

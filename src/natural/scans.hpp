@@ -51,7 +51,10 @@ inline Cost scan_cost(Word limbs) {
 void sum(Context& context, const Slice& out, const std::vector<Term>& terms, int carry = 0);
 Slice sum(Context& context, Word limbs, const std::vector<Term>& terms, int carry = 0);
 
-/// The same in chunks on the CPU, for a single item. Returns the carry out.
+/// The same in RAM, for up to `kMailboxLimbs`.
+std::vector<Word> short_sum(Context& context, Word limbs, const std::vector<Term>& terms);
+
+/// `sum` in chunks on the CPU, for a single item. Returns the carry out.
 int sum_with_carry(Context& context, const Slice& out, const std::vector<Term>& terms, int carry);
 
 struct HighLimbs {
@@ -67,8 +70,17 @@ HighLimbs sum_above(Context& context, Word low_limbs, Word limbs, std::vector<Te
 int compare(Context& context, const Slice& a, const Slice& b);
 Word significant_bits(Context& context, const Slice& x);
 
+/// The significant bits, and the residue where a GPU gives both for one wait.
+struct Extent {
+  Word bits = 0;
+  std::optional<Word> residue = {};
+};
+Extent extent_of(Context& context, const Slice& x);
+
 /// Modulo `kCheckPrime`.
 Word residue(Context& context, const Slice& x);
+/// Of up to four numbers, for one wait if they lie in the processor's memory.
+std::vector<Word> residues_of(Context& context, const std::vector<Slice>& numbers);
 /// Decimal words, the most significant first, modulo `kCheckPrime` or `kHashPrime`.
 Word decimal_residue(Context& context, const Slice& words, Word modulus);
 
