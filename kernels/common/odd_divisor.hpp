@@ -13,6 +13,9 @@ class OddDivisor {
     for (int bits = 3; bits < 64; bits *= 2) inverse_ *= 2 - value * inverse_;
   }
 
+  /// Modulo 2^64.
+  [[nodiscard]] Word inverse() const { return inverse_; }
+
   /// The next limb of the quotient. `borrow` starts as the remainder.
   TERALIMB_INLINE Word step(Word limb, Word& borrow) const {
     const Word quotient = (limb - borrow) * inverse_;
@@ -38,7 +41,6 @@ class OddDivisor {
 
  private:
   Word value_;
-  /// Modulo 2^64.
   Word inverse_;
 };
 

@@ -16,6 +16,8 @@ namespace {
 
 constexpr auto kRedrawInterval = std::chrono::milliseconds(100);
 constexpr auto kLogInterval = std::chrono::seconds(5);
+/// A job that resumes passes over its finished work within this time.
+constexpr auto kCatchingUp = std::chrono::seconds(1);
 constexpr std::size_t kLogColumns = 80;
 constexpr const char* kEraseToEndOfLine = "\x1b[K";
 
@@ -35,6 +37,7 @@ bool is_output_phase(std::string_view phase) {
   return phase == "save" || phase == "write" || phase == "done";
 }
 
+/// `fraction` is of the work that this run has to do.
 std::string time_left(double fraction, double seconds) {
   const bool too_early_to_tell = fraction <= 0 || (fraction < 0.01 && seconds < 5);
   if (too_early_to_tell) return "";
@@ -44,7 +47,8 @@ std::string time_left(double fraction, double seconds) {
 
 }  // namespace
 
-std::string draw_progress(const Progress& progress, double seconds, std::size_t columns) {
+std::string draw_progress(const Progress& progress, double seconds, std::size_t columns,
+                          double resumed_fraction) {
   constexpr std::size_t kTextColumns = 44;
   const double fraction = std::clamp(progress.fraction, 0.0, 1.0);
   const std::size_t cells = std::clamp(columns, kTextColumns + 5, kTextColumns + 40) - kTextColumns;
@@ -54,7 +58,9 @@ std::string draw_progress(const Progress& progress, double seconds, std::size_t 
   std::string line = "[";
   line.append(filled, '#').append(cells - filled, '.').append("] ");
   line.append(3 - percent.size(), ' ').append(percent).append("%  ");
-  line.append(time_left(fraction, seconds)).append(progress.phase);
+  if (resumed_fraction < 1)
+    line.append(time_left((fraction - resumed_fraction) / (1 - resumed_fraction), seconds));
+  line.append(progress.phase);
   return line.substr(0, columns - 1);
 }
 
@@ -80,18 +86,18 @@ void ProgressBar::show(const Progress& progress) {
   if (!enabled_) return;
   const Clock::time_point now = Clock::now();
   if (progress.fraction <= 0) start_ = now;  // what comes before the plan says nothing of the rate
+  is_resumed_ = is_resumed_ || progress.phase == "resumed";
+  if (is_resumed_ && now - start_ < kCatchingUp) resumed_fraction_ = progress.fraction;
   // A log grows by the logarithm of the time.
   const Clock::duration interval =
       on_terminal_ ? kRedrawInterval : std::max<Clock::duration>(kLogInterval, (now - start_) / 16);
   if (now - drawn_at_ < interval) return;
   drawn_at_ = now;
   const double seconds = std::chrono::duration<double>(now - start_).count();
-  if (on_terminal_) {
-    drawn_ = true;
-    std::cerr << '\r' + draw_progress(progress, seconds, terminal_columns()) + kEraseToEndOfLine;
-  } else {
-    std::cerr << draw_progress(progress, seconds, kLogColumns) + '\n';
-  }
+  const std::string line = draw_progress(
+      progress, seconds, on_terminal_ ? terminal_columns() : kLogColumns, resumed_fraction_);
+  drawn_ = on_terminal_;
+  std::cerr << (on_terminal_ ? '\r' + line + kEraseToEndOfLine : line + '\n');
 }
 
 }  // namespace teralimb::cli

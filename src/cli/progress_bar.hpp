@@ -9,8 +9,10 @@
 
 namespace teralimb::cli {
 
-/// One line of fewer than `columns` characters, `seconds` after the work began.
-std::string draw_progress(const Progress& progress, double seconds, std::size_t columns);
+/// One line of fewer than `columns` characters, `seconds` after the work began. An earlier run
+/// has done `resumed_fraction` of it.
+std::string draw_progress(const Progress& progress, double seconds, std::size_t columns,
+                          double resumed_fraction = 0);
 
 /// Writes it to standard error, in place of any progress bar there.
 void print_warning(std::string_view message);
@@ -35,6 +37,8 @@ class ProgressBar {
   bool on_terminal_;
   bool shares_stream_;
   bool drawn_ = false;
+  bool is_resumed_ = false;
+  double resumed_fraction_ = 0;
   Clock::time_point start_ = Clock::now();
   Clock::time_point drawn_at_ = start_;
 };

@@ -88,7 +88,7 @@ class SharedFiles {
       for (const auto& factor : factors_) factor->require_unchanged();
     });
     group_.together([&] {
-      if (self_.is_first()) finish(limbs);
+      if (self_.group().is_first()) finish(limbs);
     });
     report = operation_.finish(std::move(report));
     report.resumed = any_resumed;
@@ -120,7 +120,7 @@ class SharedFiles {
                           factor->checking_bytes(run_columns / 8 * plan_.matrix.bits);
     }
     if (plan_.two_pass.restartable) usage.checkpoint = job::planned_bytes(output_.bytes());
-    if (self_.is_first()) {
+    if (self_.group().is_first()) {
       usage.bytes_read +=
           commands::kTrimBytes + output_.encoding().in_place()->sealing_bytes_read(bound_);
       usage.bytes_written += sizeof(Word) + output_.bytes() - sizeof(Word) * product_limbs(job_);
@@ -194,7 +194,7 @@ Report multiply_files(const Cluster& cluster, const NumberFile& product, const N
     SharedFiles job(self, product, a, b);
     if (!job.is_zero()) {
       report = action == Action::plan ? job.plan() : job.run();
-    } else if (self.is_first()) {
+    } else if (self.group().is_first()) {
       on(self.engine());
     }
   });

@@ -20,7 +20,7 @@ using plan::NetworkProfile;
 Topology find_topology(Group& group, const std::filesystem::path& file) {
   const std::vector<std::string> nodes = group.gather_texts(group.node_name());
   Topology topology{number_names(nodes), std::vector<Word>(nodes.size())};
-  if (group.rank() == 0 && !file.empty())
+  if (group.is_first() && !file.empty())
     topology.network_switch = number_names(read_switches(file, nodes));
   group.broadcast_bytes(std::as_writable_bytes(std::span(topology.network_switch)), 0);
   return topology;
@@ -127,7 +127,7 @@ void Rank::start_engine(bool is_sharded) {
 
 Rank::Choices Rank::choose(Exchange wanted) {
   Choices choices{{}, plan::Machine().network_rate};
-  if (is_first()) {
+  if (group_.is_first()) {
     NetworkProfile profile{exchanger_.topology().layout()};
     profile = job::load_tuning(state().options, profile).value_or(profile);
     // A size that was not measured goes as the one below it.

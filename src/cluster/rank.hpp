@@ -18,7 +18,6 @@ class Rank {
   ~Rank();
 
   [[nodiscard]] Group& group() { return group_; }
-  [[nodiscard]] bool is_first() const { return group_.rank() == 0; }
   /// Before any of the calls below. The ranks of an engine that `is_sharded` work in step on even
   /// shards, so each has the least of their budgets.
   void start_engine(bool is_sharded = false);

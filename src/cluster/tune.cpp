@@ -67,7 +67,7 @@ Tuning tune_exchange(Rank& self) {
     throw Error(ErrorCode::invalid_argument,
                 "one rank has no exchange to tune; start as many as the jobs will have");
   }
-  if (self.is_first()) job::make_tuning_folder(options);
+  if (self.group().is_first()) job::make_tuning_folder(options);
   const Word most_block_bytes = self.group().least(options.memory) / (2 * ranks);
 
   NetworkProfile profile{self.exchanger().topology().layout()};
@@ -95,7 +95,7 @@ Tuning tune_exchange(Rank& self) {
   recorder.note("each rank sends", tuner::format_rate(rate));
 
   Tuning tuning{recorder.findings(), {}};
-  if (self.is_first()) tuning.files = {job::save_tuning(options, profile)};
+  if (self.group().is_first()) tuning.files = {job::save_tuning(options, profile)};
   return tuning;
 }
 

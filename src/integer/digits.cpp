@@ -52,8 +52,8 @@ Word read_own_words(Context& context, const Slice& words, Word digits, const Dig
   const Word first = std::max(starts[context.ranks().rank()] * kWordDigits, padding);
   seek(first - padding);
   const Word count = starts[context.ranks().rank() + 1] * kWordDigits - first;
-  const std::array part = {read_words(context, own, count, source), own.limbs};
-  return job::joined_residue(context.ranks().gather(part), true);
+  return job::joined_residue(context.ranks(), read_words(context, own, count, source), own.limbs,
+                             true);
 }
 
 /// Gives `take` each piece of the text, and the residue of all of it so far.
@@ -87,16 +87,16 @@ void spell_pieces(Context& context, const Slice& words, Word of_text,
 Word spell_shards(Context& context, const Slice& words, const storage::View& to) {
   const auto [starts, own] = shards_of(context, words);
   Word offset = to.offset + starts[context.ranks().rank()] * kWordDigits;
-  std::array<Word, 2> part = {0, own.limbs};
+  Word own_residue = 0;
   {
     const job::Alone alone(context.state());
     spell_pieces(context, own, 0, [&](std::string_view text, Word residue) {
       to.store->write(offset, std::as_bytes(std::span(text)));
       offset += text.size();
-      part[0] = residue;
+      own_residue = residue;
     });
   }
-  return job::joined_residue(context.ranks().gather(part), true);
+  return job::joined_residue(context.ranks(), own_residue, own.limbs, true);
 }
 
 /// Ended by a null character. None where the kernels are quicker.

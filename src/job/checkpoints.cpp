@@ -313,8 +313,8 @@ void Checkpoints::verify_shards(const Tick& tick) {
     const Limbs whole = described_by(words).limbs.at(i);
     if (!whole.residue) return;
     if (!own.residue && own.slice.limbs != 0) own.residue = residue_of(own, tick);
-    const std::array part = {own.residue.value_or(0), own.slice.limbs};
-    if (joined_residue(ranks_.gather(part), whole.is_decimal) != whole.residue)
+    if (joined_residue(ranks_, own.residue.value_or(0), own.slice.limbs, whole.is_decimal) !=
+        whole.residue)
       throw_changed_number();
   });
 }

@@ -1,6 +1,7 @@
 #include "src/job/job.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -65,7 +66,9 @@ Job::~Job() {
 
 void Job::start_share(double weight, double work) {
   from_ = to_;
-  if (expected_weight_ > 0) to_ = std::min(to_ + weight / expected_weight_, 1.0);
+  if (expected_weight_ > 0) to_ += weight / expected_weight_;
+  // The shares add up to one only within rounding.
+  if (to_ > 1 - 1e-9) to_ = 1;
   share_ = 0;
   phase_work_ = std::max(work, 1.0);
 }
@@ -126,7 +129,7 @@ void Job::tell(std::string_view phase, double fraction) {
   tick();
 }
 
-double Job::fraction() const { return std::min(from_ + share_ * (to_ - from_), to_); }
+double Job::fraction() const { return std::lerp(from_, to_, share_); }
 
 void Job::tick() {
   if (outer_ != nullptr) {

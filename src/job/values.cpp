@@ -1,6 +1,7 @@
 #include "src/job/values.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "kernels/common/check_prime.hpp"
@@ -57,6 +58,10 @@ Word joined_residue(std::span<const Word> parts, bool is_decimal, Word modulus) 
         modulus;
   }
   return residue;
+}
+
+Word joined_residue(Ranks& ranks, Word own_residue, Word own_limbs, bool is_decimal, Word modulus) {
+  return joined_residue(ranks.gather(std::array{own_residue, own_limbs}), is_decimal, modulus);
 }
 
 void throw_changed_number() {

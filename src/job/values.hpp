@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernels/common/check_prime.hpp"
+#include "src/job/ranks.hpp"
 #include "src/job/record.hpp"
 #include "storage/pool.hpp"
 
@@ -42,6 +43,9 @@ struct Limbs {
 Word residue_of(const Limbs& limbs, const Tick& tick);
 /// Of a number, from the residue and the length of each of its parts in turn.
 Word joined_residue(std::span<const Word> parts, bool is_decimal,
+                    Word modulus = kernels::kCheckPrime);
+/// The same where each rank has one part.
+Word joined_residue(Ranks& ranks, Word own_residue, Word own_limbs, bool is_decimal,
                     Word modulus = kernels::kCheckPrime);
 [[noreturn]] void throw_changed_number();
 

@@ -72,6 +72,11 @@ Slice Context::allocate(Word limbs, Word items) const {
   return storage::joined({starts, pool().make_block(starts[rank + 1] - starts[rank])});
 }
 
+void Context::prepare_to_write(const Slice& slice) const {
+  pool().place_low(*slice.block, pool().limit_bytes(Tier::ram) / 2);
+  slice.block->mark_dirty();
+}
+
 Slice Context::fill(Word limbs, const std::function<void(storage::Store&)>& fill) const {
   Slice slice = allocate(limbs);
   if (slice.is_sharded()) {
@@ -79,8 +84,7 @@ Slice Context::fill(Word limbs, const std::function<void(storage::Store&)>& fill
     fill(store);
     return slice;
   }
-  pool().place_low(*slice.block, pool().limit_bytes(Tier::ram) / 2);
-  slice.block->mark_dirty();
+  prepare_to_write(slice);
   storage::Pinned store(slice);
   fill(store);
   return slice;
@@ -152,8 +156,7 @@ void Context::write(const Slice& to, std::span<const Word> limbs) {
     if (const auto piece = pool().take(tier(), block.limbs * kLimbBytes))
       pool().move(block, *piece);
   }
-  pool().place_low(block, pool().limit_bytes(Tier::ram) / 2);
-  block.mark_dirty();
+  prepare_to_write(to);
   const auto from = storage::borrow(Tier::ram, limbs.data(), limbs.size_bytes());
   pool().copy({from.get(), 0, limbs.size_bytes()}, block.view(to.first, limbs.size()));
 }

@@ -67,6 +67,8 @@ class Context {
 
   /// A batch is never sharded.
   [[nodiscard]] Slice allocate(Word limbs, Word items = 1) const;
+  /// Before some of a block is written outside a kernel. A new one gets room in RAM or in scratch.
+  void prepare_to_write(const Slice& slice) const;
   /// A block in RAM or in scratch, which `fill` writes whole.
   Slice fill(Word limbs, const std::function<void(storage::Store&)>& fill) const;
 

@@ -36,7 +36,10 @@ void account_tree(Ledger& ledger, Word words, Cut cut, Word most_words = ~Word{0
   } else {
     ledger.product(limbs - head + power, power, limbs - head + power);
   }
-  ledger.pass(limbs, limbs);
+  {
+    const auto product = ledger.hold(cut == Cut::join ? limbs - head + power : 0);
+    ledger.pass(limbs, limbs);
+  }
   if (words == 2 * head_words && cut != Cut::exact)
     return ledger.level(2, [&] { account_tree(ledger, head_words, cut); });
   account_tree(ledger, head_words, cut == Cut::exact ? Cut::split : cut);

@@ -3,7 +3,6 @@
 #include <gmp.h>
 
 #include <algorithm>
-#include <array>
 
 #include "src/natural/shards.hpp"
 #include "src/plan/shares.hpp"
@@ -95,14 +94,6 @@ void sum_whole(Context& context, const Slice& out, const std::vector<Term>& term
   replicas.commit();
 }
 
-/// From the residue of each rank's shard.
-Word join(Context& context, const Slice& x, bool is_decimal, Word modulus,
-          const std::function<Word(const Slice&)>& residue_of) {
-  const Slice own = shards_of(context, x).own;
-  const std::array part = {residue_of(own), own.limbs};
-  return job::joined_residue(context.ranks().gather(part), is_decimal, modulus);
-}
-
 }  // namespace
 
 void sum(Context& context, const Slice& out, const std::vector<Term>& terms, int carry) {
@@ -130,13 +121,14 @@ Word significant_bits(Context& context, const Slice& x) {
 }
 
 Word residue(Context& context, const Slice& x) {
-  return join(context, x, false, kernels::kCheckPrime,
-              [&](const Slice& own) { return natural::residue(context, own); });
+  const Slice own = shards_of(context, x).own;
+  return job::joined_residue(context.ranks(), natural::residue(context, own), own.limbs, false);
 }
 
 Word decimal_residue(Context& context, const Slice& words, Word modulus) {
-  return join(context, words, true, modulus,
-              [&](const Slice& own) { return natural::decimal_residue(context, own, modulus); });
+  const Slice own = shards_of(context, words).own;
+  return job::joined_residue(context.ranks(), natural::decimal_residue(context, own, modulus),
+                             own.limbs, true, modulus);
 }
 
 }  // namespace teralimb::natural::sharded

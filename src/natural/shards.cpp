@@ -11,12 +11,6 @@ namespace {
 
 using plan::Range;
 
-/// Before some of a block of this rank's is written.
-void place(const Context& context, const Slice& own) {
-  if (!own.block->is_placed())
-    context.pool().place_low(*own.block, context.pool().limit_bytes(Tier::ram) / 2);
-}
-
 /// Moves limbs between the ranks that hold them and the ranks that want them end to end, piece by
 /// piece and between all pairs at once.
 class Redistribution {
@@ -101,8 +95,7 @@ class Redistribution {
     longest_limbs_ = std::max(longest_limbs_, limbs.count);
     if (wanter != holder) longest_sent_limbs_ = std::max(longest_sent_limbs_, limbs.count);
     if (holder == ranks_.rank()) {
-      place(context_, held);
-      if (!gathers_) held.block->mark_dirty();
+      if (!gathers_ || !held.block->is_placed()) context_.prepare_to_write(held);
       legs_.push_back({wanter, runs, limbs, &pinned_.emplace_back(held), held_first});
     } else if (wanter == ranks_.rank()) {
       legs_.push_back({holder, runs, limbs});
@@ -219,8 +212,7 @@ Slice gather(const Context& context, const RunsByRank& runs) {
     return {};
   }
   Slice own = context.pool().make_block(limbs);
-  place(context, own);
-  own.block->mark_dirty();
+  context.prepare_to_write(own);
   storage::Pinned store(own);
   gather(context, runs, store);
   return own;
@@ -251,8 +243,7 @@ void ShardedStore::write(Word offset, std::span<const std::byte> from) {
   const Word first = std::max(offset, own_offset);
   const Word end = std::min(offset + from.size(), own_offset + own.limbs * kLimbBytes);
   if (first >= end) return;
-  place(context_, own);
-  own.block->mark_dirty();
+  context_.prepare_to_write(own);
   storage::Pinned(own).write(first - own_offset, from.subspan(first - offset, end - first));
 }
 
@@ -276,8 +267,7 @@ void Replicas::commit() const {
     const auto [starts, own] = shards_of(context_, x);
     if (own.limbs == 0) continue;
     const Slice from = aliased(aliases_, x)->part(starts[context_.ranks().rank()], own.limbs);
-    place(context_, own);
-    own.block->mark_dirty();
+    context_.prepare_to_write(own);
     context_.pool().copy(from.block->view(from.first, from.limbs),
                          own.block->view(own.first, own.limbs));
   }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "kernels/common/check_prime.hpp"
+#include "kernels/common/odd_divisor.hpp"
 #include "src/integer/primes.hpp"
 
 namespace teralimb::real {
@@ -96,13 +97,11 @@ storage::Slice inverse_of(natural::Context& context, const Divisor& divisor, Wor
   using storage::Slice;
   Word low = 1;
   for (const Word word : divisor.words) low *= word;
-  Word low_inverse = low;
-  while (low * low_inverse != 1) low_inverse *= 2 - low * low_inverse;
 
   std::vector<Word> words = divisor.words;
   const Word count = std::bit_ceil(words.size());
   words.resize(count + 1, 1);
-  words.push_back(0 - low_inverse);
+  words.push_back(0 - kernels::OddDivisor(low).inverse());
   const Slice uploaded = context.upload(words);
   Slice d{uploaded.block, 0, 1, 1, count};
   while (d.items > 1) d = multiply(context, d.evens(), d.odds());

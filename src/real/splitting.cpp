@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <span>
 
 #include "src/integer/approximate.hpp"
@@ -85,29 +86,38 @@ class Splitter {
   explicit Splitter(const Terms& terms)
       : calculation_(cost_of(terms)),
         batching_(terms, calculation_.context().machine(), calculation_.context().room_limbs()) {
+    // A rank's batches take no more than its part of the memory that the last products do.
+    if (const Word ranks = calculation_.context().rank_count(); ranks > 1) {
+      constexpr Word kLeastLimbs = 1 << 15;
+      const Word fair_limbs = Sizes(terms).t_limbs(terms.count) / ranks / 3;
+      batch_limbs_ = std::min(batch_limbs_, std::max(fair_limbs, kLeastLimbs));
+    }
     const job::Journal* const journal = calculation_.context().job().journal();
     if (journal == nullptr) return;
     const job::Name whole = node_name(terms, false);
     for (const job::Name& name : journal->values().names(whole.kind)) {
-      if (name.numbers[0] == whole.numbers[0] && name.numbers[4] == 0)
-        saved_.emplace_back(name.numbers[1], name.numbers[2]);
+      if (name.numbers[0] != whole.numbers[0]) continue;
+      saved_end_ = std::max(saved_end_, name.numbers[2]);
+      if (name.numbers[4] == 0) saved_.emplace_back(name.numbers[1], name.numbers[2]);
     }
   }
 
   Node exact(const Terms& terms, bool with_p) {
+    if (const auto share = shares_.find(terms.first);
+        share != shares_.end() && share->second.count == terms.count)
+      return std::move(shares_.extract(share).mapped().node);
     if (terms.count <= 1) return terms.count == 0 ? Node{} : single(terms);
     const Word limbs = Sizes(terms).t_limbs(terms.count);
     const auto halves = [&](Word count) {
       Node left = exact(part_of(terms, terms.first, count), true);
       return merge(std::move(left), exact(rest(terms, count), with_p), with_p);
     };
-    if (limbs <= kFewLimbs) return halves(left_half(terms));
+    if (limbs <= kFewLimbs && !cut_between_shares(terms)) return halves(left_half(terms));
     return kept(terms, with_p, 0, [&] {
       if (const std::optional<Word> count = cut_between_saved(terms)) return halves(*count);
-      const Word ranks = calculation_.context().rank_count();
-      if (limbs > batching_.most_limbs * ranks) return halves(left_half(terms));
-      if (ranks > 1 && limbs >= kFewLimbs * ranks && terms.count >= 2 * ranks)
-        return on_ranks(terms, with_p);
+      share_out(terms, with_p);
+      if (const std::optional<Word> count = cut_between_shares(terms)) return halves(*count);
+      if (limbs > batch_limbs_) return halves(left_half(terms));
       if (terms.count % 2 != 0) return halves(terms.count - 1);
       std::optional<Node> node = calculation_.checked(
           [&] { return sum_by_levels(calculation_, terms, with_p, batching_.is_long); });
@@ -118,7 +128,13 @@ class Splitter {
   /// The later terms are scaled down by the earlier ones, so they need fewer bits.
   Node to_precision(const Terms& terms, Word bits, unsigned cuts) {
     return kept(terms, false, bits, [&] {
-      if (cuts == 0 || Sizes(terms).q_limbs(terms.count) <= bits / 64 + kFewLimbs)
+      // Each half goes to half of the ranks, which then share fewer of its products.
+      if (calculation_.context().rank_count() % 2 == 0 && terms.first >= saved_end_)
+        share_out(terms, false);
+      const bool would_cut_share =
+          shares_.contains(terms.first) && !shares_.contains(terms.first + left_half(terms));
+      if (cuts == 0 || would_cut_share ||
+          Sizes(terms).q_limbs(terms.count) <= bits / 64 + kFewLimbs)
         return rounded(exact(terms, false), bits);
       const Terms early = part_of(terms, terms.first, left_half(terms));
       Node left = kept(early, true, bits, [&] { return rounded(exact(early, true), bits); });
@@ -178,23 +194,42 @@ class Splitter {
     return count;
   }
 
-  Node on_ranks(const Terms& terms, bool with_p) {
+  /// The start of the share that is nearest to the middle, if the run has several.
+  [[nodiscard]] std::optional<Word> cut_between_shares(const Terms& terms) const {
+    const auto first = shares_.lower_bound(terms.first);
+    const auto count = std::distance(first, shares_.lower_bound(terms.first + terms.count));
+    return count > 1 ? std::optional(std::next(first, count / 2)->first - terms.first)
+                     : std::nullopt;
+  }
+
+  /// Has each rank sum a share of a run of the right length, unless they have already.
+  void share_out(const Terms& terms, bool with_p) {
     integer::Context& context = calculation_.context();
     const Word ranks = context.rank_count();
-    std::vector<job::Value> parts =
+    const Word limbs = Sizes(terms).t_limbs(terms.count);
+    if (ranks == 1 || shares_.contains(terms.first) || limbs > 2 * batching_.most_limbs * ranks ||
+        limbs < kFewLimbs * ranks || terms.count < 4 * ranks)
+      return;
+    std::vector<job::Value> nodes =
         in_parallel(context, std::vector<job::Value>(ranks), [&](Word rank, const job::Value&) {
-          const Terms share = share_of(terms, rank, rank + 1, ranks);
-          return integer::to_value(to_integers(exact(share, with_p || rank + 1 < ranks)));
+          const Node node = exact(share_of_rank(terms, rank, ranks), with_p || rank + 1 < ranks);
+          return integer::to_value(to_integers(node));
         });
-    const std::function<Node(Word, Word, bool)> join = [&](Word first, Word end, bool needs_p) {
-      if (end - first == 1) return node_of(integer::from_value(std::exchange(parts[first], {})));
-      return memo(node_name(share_of(terms, first, end, ranks), needs_p), [&] {
-        const Word middle = first + (end - first) / 2;
-        Node left = join(first, middle, true);
-        return merge(std::move(left), join(middle, end, needs_p), needs_p);
-      });
-    };
-    return join(0, ranks, with_p);
+    // The shared products take other memory than the batches did.
+    context.pool().release_memory();
+    for (Word rank = 0; rank < ranks; ++rank) {
+      const Terms share = share_of_rank(terms, rank, ranks);
+      shares_[share.first] = {share.count,
+                              node_of(integer::from_value(std::exchange(nodes[rank], {})))};
+    }
+  }
+
+  /// While the ranks are even, they divide the terms where the tree does.
+  static Terms share_of_rank(const Terms& terms, Word rank, Word ranks) {
+    if (ranks % 2 != 0) return share_of(terms, rank, rank + 1, ranks);
+    const Word count = left_half(terms);
+    return share_of_rank(rank < ranks / 2 ? part_of(terms, terms.first, count) : rest(terms, count),
+                         rank % (ranks / 2), ranks / 2);
   }
 
   /// Even, so that at most one subtree has an odd number of terms.
@@ -207,8 +242,18 @@ class Splitter {
 
   integer::Calculation calculation_;
   Batching batching_;
+  Word batch_limbs_ = batching_.most_limbs;
   /// The first term and the end of each exact node in the checkpoint.
   std::vector<std::pair<Word, Word>> saved_;
+  /// The end of the last node of any kind there.
+  Word saved_end_ = 0;
+
+  struct Share {
+    Word count = 0;
+    Node node;
+  };
+  /// What the ranks have summed and the tree has yet to take, by first term.
+  std::map<Word, Share> shares_;
 };
 
 }  // namespace

@@ -36,6 +36,8 @@ TEST(Quantities, AreWrittenInTheUnitThatSuitsThem) {
 
 TEST(ProgressBar, ShowsTheShareDoneAndTheTimeLeftWithinTheTerminal) {
   EXPECT_EQ(draw_progress({"rows", 0.25}, 10, 64), "[#####...............]  25%  30 s left  rows");
+  EXPECT_EQ(draw_progress({"rows", 0.75}, 10, 64, 0.5),
+            "[###############.....]  75%  10 s left  rows");
   EXPECT_EQ(draw_progress({"scan", 0}, 10, 64), "[....................]   0%  scan");
   EXPECT_EQ(draw_progress({"rows", 0.25}, 10, 20).size(), 19);
 }
