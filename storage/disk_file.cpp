@@ -122,6 +122,8 @@ void DiskFile::transfer(std::uint64_t offset, std::span<Byte> ram,
     const std::uint64_t asked_bytes = direct ? ram.size() / kPageBytes * kPageBytes : ram.size();
     ssize_t moved_bytes = 0;
     if constexpr (kWrites) {
+      std::unique_lock lock(buffered_write_mutex_, std::defer_lock);
+      if (!direct) lock.lock();
       moved_bytes = pwrite(file, ram.data(), asked_bytes, offset);
     } else {
       moved_bytes = pread(file, ram.data(), asked_bytes, offset);

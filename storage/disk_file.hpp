@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <utility>
@@ -99,6 +100,8 @@ class DiskFile {
   Traffic* traffic_;
   mutable std::atomic<bool> direct_works_;
   mutable std::atomic<std::uint64_t> last_buffered_read_end_ = 0;
+  /// The kernel takes one buffered write to a file at a time, and the others would spin there.
+  mutable std::mutex buffered_write_mutex_;
 };
 
 /// Opens a file to read and write, with any more `flags`. A new one is private to its owner.
