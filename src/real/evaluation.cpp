@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/natural/newton.hpp"
 #include "src/real/formulas.hpp"
 
 namespace teralimb::real {
@@ -12,11 +13,14 @@ namespace {
 constexpr Word kMostProbeBits = 1 << 16;
 /// The numbers of its precision that one step holds at most.
 constexpr double kStepNumbers = 20;
+/// The scratch that its products are held to beside the live ones.
+constexpr double kProductNumbers = 7.5;
+constexpr double kSeriesNumbers = 4.7;
 constexpr double kConversionProducts = 6;
 
 /// Of those, about the ones that are alive during its longest products.
 double live_numbers(const StepCost& cost) {
-  return cost.products > 10 ? 7.5 : cost.series != 0 ? 4.7 : 2;
+  return cost.products > 10 ? 7.5 : cost.series != 0 ? kSeriesNumbers : 3;
 }
 
 /// A step, with the numbers of its precision that are held beside it.
@@ -27,24 +31,27 @@ struct HeldStep {
 
 void account_step(natural::Ledger& ledger, const HeldStep& step, Word bits) {
   const double limbs = static_cast<double>(bits) / 64;
-  const auto held = ledger.hold(step.numbers * limbs);
   // The top of a series' tree is joined by products of intervals.
   constexpr double kSeriesProducts = 3;
-  ledger.repeat(0.9 * step.cost.series, [&] { account_chudnovsky(ledger, bits); });
-  // Most are within Newton's iterations, whose products have half the precision or less.
-  const double products =
-      StepCost{step.cost.products, step.cost.means}.work(bits) + kSeriesProducts * step.cost.series;
-  const double whole =
-      std::min(step.cost.products, 0.8) + StepCost{0, step.cost.means}.work(bits) / 4;
-  ledger.repeat(whole, [&] { ledger.product(limbs, limbs); });
-  ledger.repeat(whole, [&] { ledger.pass(2 * limbs, limbs); });
-  for (int level = 1; level <= 6; ++level) {
-    const double share = std::ldexp(1, -level);
-    ledger.repeat(products - whole, [&] {
-      ledger.product(share * limbs, share * limbs);
-      ledger.pass(2 * share * limbs, share * limbs);
-    });
+  constexpr double kDivisionProducts = 4;
+  {
+    const auto held = ledger.hold(std::max(step.numbers - kSeriesNumbers, 0.0) * limbs);
+    ledger.repeat(0.9 * step.cost.series, [&] { account_chudnovsky(ledger, bits); });
   }
+  const auto held = ledger.hold(step.numbers * limbs);
+  const auto product = [&] {
+    ledger.product(limbs, limbs);
+    ledger.pass(2 * limbs, limbs);
+  };
+  ledger.repeat(StepCost{0, step.cost.means}.work(bits) / StepCost::kEachMean, [&] {
+    product();
+    natural::root_cost(bits / 64).account(ledger);
+  });
+  // Several products are as a rule a mixture of lengths, like a division's.
+  const double products = step.cost.products + kSeriesProducts * step.cost.series;
+  if (products <= 1) return ledger.repeat(products, product);
+  ledger.repeat(products / kDivisionProducts,
+                [&] { natural::account_division(ledger, 2 * limbs, limbs, true); });
 }
 
 void begin_step(job::Job& job, std::string_view phase, const StepCost& cost, Word bits) {
@@ -76,6 +83,7 @@ Evaluation::Evaluation(Formula formula, Word places, unsigned radix, bool verifi
 
   const std::vector<Graph::Step>& steps = formula_.graph.steps();
   cost_ = {precision_ / 64, kConversionProducts};
+  cost_.scratch_numbers = 1 + kProductNumbers;
   if (verifies) cost_.products += constant()->second.cost.time(precision_);
   std::vector<HeldStep> taken;
   // From the last step back, a value is held from its last use until its own step.
@@ -90,6 +98,7 @@ Evaluation::Evaluation(Formula formula, Word places, unsigned radix, bool verifi
     }
     const double width = steps[i].constant != nullptr ? steps[i].constant->width : 1;
     taken.push_back({steps[i].cost, held - 1 + width * live_numbers(steps[i].cost)});
+    cost_.scratch_numbers = std::max(cost_.scratch_numbers, taken.back().numbers + kProductNumbers);
     cost_.numbers = std::max(cost_.numbers, held-- + width * kStepNumbers);
     cost_.products += steps[i].cost.time(precision_);
   }

@@ -41,12 +41,12 @@ constexpr StepCost kScanCost{0.05};
 constexpr StepCost kLogCost{35, 2, 1};
 constexpr StepCost kExpCost{70, 2.25, 1.2};
 constexpr StepCost kPowerCost{105, 4.25, 2.2};
-/// Of exp, sin or cos of a short number, which is one burst.
+/// Of exp of a short number, which is one burst.
 constexpr StepCost kBurstCost{10, 0, 0.4};
 
 /// A number from 8 on is first reduced by a multiple of 2 pi.
 StepCost rotation_cost(const Operand& x) {
-  return is_whole(x) && abs(x.exact->numerator) < 8 ? kBurstCost : StepCost{120, 0, 8.5};
+  return is_whole(x) && abs(x.exact->numerator) < 8 ? StepCost{30, 0, 0.4} : StepCost{120, 0, 8.5};
 }
 
 }  // namespace
