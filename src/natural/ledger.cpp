@@ -110,7 +110,8 @@ void Ledger::reach(double limbs, double residue_bytes, double taken_ram_bytes) {
 }
 
 Tier Ledger::tier_for(double limbs) const {
-  const double in_use = limbs + std::min(held_limbs_, kNeighbours * limbs);
+  // About half of those are its operands, which are held.
+  const double in_use = limbs / 2 + std::clamp(held_limbs_, limbs / 2, kNeighbours * limbs);
   const bool fits =
       is_gpu(machine_) && kBytes * in_use < 0.75 * static_cast<double>(machine_.ram_bytes);
   return fits || !machine_.scratch ? Tier::ram : Tier::file;
