@@ -209,6 +209,11 @@ void Job::follow(const Report& plan) {
     own_checkpoints_->journal().allow(plan.planned.checkpoint);
 }
 
+Word Job::spare_scratch_bytes() const {
+  return allowance_bytes_ -
+         std::min(allowance_bytes_, resources_.pool.scratch().budget().used_bytes());
+}
+
 void Job::keep_checkpoints(const std::function<Identity()>& identify) {
   const Options& options = resources_.options;
   // Identifying reads the inputs.

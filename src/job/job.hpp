@@ -84,6 +84,8 @@ class Job {
   [[nodiscard]] std::optional<plan::Processor> processor() const { return processor_; }
   /// A product that would take scratch past this is cut into smaller ones.
   [[nodiscard]] Word scratch_allowance_bytes() const { return allowance_bytes_; }
+  /// What of that is not taken.
+  [[nodiscard]] Word spare_scratch_bytes() const;
 
   // Checkpoints.
 

@@ -32,21 +32,21 @@ void make_room_for_planner(Context& context, const Slice& out, const Slice& a, c
   pool.reclaim(Tier::ram, wanted_bytes);
 }
 
-bool run_plan(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs) {
-  if (context.has_ranks()) return sharded::multiply(context, out, a, b, wrap_limbs);
+bool run_plan(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs,
+              product::Transformed* kept) {
+  if (context.has_ranks()) return sharded::multiply(context, out, a, b, wrap_limbs, kept);
   product::EngineState& state = context.state();
   make_room_for_planner(context, out, a, b);
   storage::Pinned a_store(a);
   storage::Pinned b_store(b);
   storage::Pinned out_store(out);
   const product::Number a_number{&a_store, a.limbs};
-  const product::Number b_number{a == b ? &a_store : &b_store, b.limbs};
+  const product::Number b_number{a == b ? &a_store : &b_store, b.limbs, kept};
   out.block->mark_dirty();
   context.note_residue(out, std::nullopt);
   const auto work = static_cast<double>(wrap_limbs != 0 ? wrap_limbs : a.limbs + b.limbs);
   const Word allowance = context.job().scratch_allowance_bytes();
-  const Word spare_bytes =
-      allowance - std::min(allowance, state.pool.scratch().budget().used_bytes());
+  const Word spare_bytes = context.job().spare_scratch_bytes();
   const plan::Job sizes{a.limbs,        b.limbs,          a == b,    a_store.tier(),
                         b_store.tier(), out_store.tier(), wrap_limbs};
   // No plan takes more than six times the product.
@@ -78,8 +78,9 @@ bool is_planned(const Context& context, const Slice& a, const Slice& b) {
          context.has_ranks();
 }
 
-bool multiply_by_plan(Context& context, const Slice& out, const Slice& a, const Slice& b) {
-  return has_transform(a.limbs, b.limbs) && run_plan(context, out, a, b, 0);
+bool multiply_by_plan(Context& context, const Slice& out, const Slice& a, const Slice& b,
+                      product::Transformed* kept) {
+  return has_transform(a.limbs, b.limbs) && run_plan(context, out, a, b, 0, kept);
 }
 
 bool wraps_by_plan(const Context& context, const Shape& shape, const Slice& a, const Slice& b) {
@@ -99,8 +100,8 @@ bool wraps_by_plan(const Context& context, const Shape& shape, const Slice& a, c
 }
 
 bool wrap_by_plan(Context& context, const Shape& shape, const Slice& out, const Slice& a,
-                  const Slice& b) {
-  return wraps_by_plan(context, shape, a, b) && run_plan(context, out, a, b, shape.limbs());
+                  const Slice& b, product::Transformed* kept) {
+  return wraps_by_plan(context, shape, a, b) && run_plan(context, out, a, b, shape.limbs(), kept);
 }
 
 }  // namespace teralimb::natural

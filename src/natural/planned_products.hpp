@@ -37,14 +37,16 @@ Word ram_beside_gpu(Word ram_bytes, Word gpu_limbs, Word product_limbs, bool rea
 /// Whether a product goes to the planner even if it fits the processor's memory.
 bool is_planned(const Context& context, const Slice& a, const Slice& b);
 
-/// It counts its own work. False, with nothing done, if it had better be cut for its length or
-/// for the scratch that the job allows itself.
-bool multiply_by_plan(Context& context, const Slice& out, const Slice& a, const Slice& b);
+/// `kept` is null or is where the transform of `b` may be kept. It counts its own work. False, with
+/// nothing done, if it had better be cut for its length or for the scratch that the job allows
+/// itself.
+bool multiply_by_plan(Context& context, const Slice& out, const Slice& a, const Slice& b,
+                      product::Transformed* kept);
 
 /// Whether `wrap_by_plan` takes such a product: whether that is quicker than a plain one.
 bool wraps_by_plan(const Context& context, const Shape& shape, const Slice& a, const Slice& b);
 /// As `convolve` with a whole wrapping shape. False as above, or unless it `wraps_by_plan`.
 bool wrap_by_plan(Context& context, const Shape& shape, const Slice& out, const Slice& a,
-                  const Slice& b);
+                  const Slice& b, product::Transformed* kept);
 
 }  // namespace teralimb::natural

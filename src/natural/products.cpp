@@ -112,13 +112,15 @@ void multiply_by_halves(Context& context, const Slice& out, const Slice& longer,
   multiply(context, out.above(half), longer.above(half), shorter, {low.above(half)});
 }
 
-void multiply_elsewhere(Context& context, const Slice& out, const Slice& longer,
-                        const Slice& shorter, Word loose_limbs) {
+void multiply_elsewhere(Context& context, const Slice& out, const Slice& a, const Slice& b,
+                        product::Transformed* kept, Word loose_limbs) {
+  const Slice& longer = a.limbs < b.limbs ? b : a;
+  const Slice& shorter = a.limbs < b.limbs ? a : b;
   const Word whole = longer.limbs + shorter.limbs;
   const std::optional<Shape> shape =
       loose_wrapping(context, std::min(out.limbs, whole), longer.limbs, shorter.limbs, loose_limbs);
-  if ((shape && wrap_by_plan(context, *shape, out.low(whole), longer, shorter)) ||
-      multiply_by_plan(context, out.low(whole), longer, shorter)) {
+  if ((shape && wrap_by_plan(context, *shape, out.low(whole), a, b, kept)) ||
+      multiply_by_plan(context, out.low(whole), a, b, kept)) {
     return sum(context, out.above(whole), {});
   }
   multiply_in_parts(context, out, longer, shorter,
@@ -191,7 +193,7 @@ void multiply(Context& context, const Slice& out, const Slice& a, const Factor& 
   } else if (extras.addend.limbs != 0) {
     sum(context, out, {sum(context, out.limbs, {multiply(context, x, y), extras.addend})});
   } else {
-    multiply_elsewhere(context, out, longer, shorter, extras.loose_limbs);
+    multiply_elsewhere(context, out, x, y, b.kept_for(y), extras.loose_limbs);
   }
 }
 

@@ -72,7 +72,7 @@ std::optional<Slice> wrap(Context& context, const Shape& shape, const Slice& a, 
   if (!is_planned(context, a, b.value) &&
       convolve(context, {shape, wrapped, a_folded, b.folded, b, addend})) {
     context.tick(static_cast<double>(length) * shape.kept / 16);
-  } else if (!wrap_by_plan(context, shape, wrapped, a_folded, b.folded)) {
+  } else if (!wrap_by_plan(context, shape, wrapped, a_folded, b.folded, b.kept_for(b.folded))) {
     return std::nullopt;
   }
   return wrapped;

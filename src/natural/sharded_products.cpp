@@ -83,9 +83,19 @@ Word column_limbs(const plan::Plan& plan, const Slice& out, const Slice& a, cons
   return std::max({own(a) + (plan.job.square ? 0 : own(b)), own(out), Word{1}});
 }
 
+/// The operands of a shared product, of which `a` is the longer, and any transform that is kept.
+struct Operands {
+  Slice a;
+  Slice b;
+  product::Transformed* kept = nullptr;
+  bool is_a_kept = false;
+};
+
 /// The ranks trade their shards for columns, make the three sweeps, and trade back.
-void sweep(Context& context, const plan::Plan& plan, Tier tier, const Slice& out, const Slice& a,
-           const Slice& b) {
+void sweep(Context& context, const plan::Plan& plan, Tier tier, const Slice& out,
+           const Operands& operands) {
+  const Slice& a = operands.a;
+  const Slice& b = operands.b;
   const Word rank = plan.share.rank;
   const Word a_limbs = columns_of(plan, a)(rank).limbs();
   const Word limbs = column_limbs(plan, out, a, b);
@@ -110,13 +120,15 @@ void sweep(Context& context, const plan::Plan& plan, Tier tier, const Slice& out
   OwnColumns a_seen(store, 0, a.limbs, columns_of(plan, a)(rank));
   OwnColumns b_seen(store, a_limbs, b.limbs, columns_of(plan, b)(rank));
   OwnColumns out_seen(store, 0, out.limbs, columns_of(plan, out)(rank));
-  context.state().shared_products->multiply(
-      plan, {&a_seen, plan.job.square ? &a_seen : &b_seen, &out_seen});
+  context.state().shared_products->multiply(plan, {&a_seen, plan.job.square ? &a_seen : &b_seen,
+                                                   &out_seen, operands.kept, operands.is_a_kept});
   scatter(context, columns_of(plan, out), store);
 }
 
-bool multiply_by_sweeps(Context& context, const Slice& out, const Slice& a, const Slice& b,
+bool multiply_by_sweeps(Context& context, const Slice& out, const Operands& operands,
                         Word wrap_limbs) {
+  const Slice& a = operands.a;
+  const Slice& b = operands.b;
   product::EngineState& state = context.state();
   Pool& pool = state.pool;
   const Word ram_bytes = pool.ram().limit_bytes();
@@ -135,7 +147,7 @@ bool multiply_by_sweeps(Context& context, const Slice& out, const Slice& a, cons
   const std::optional<plan::Plan> plan = state.shared_products->agree_on_plan(sizes, place.left);
   if (!plan) return false;
   const Word allowance = context.job().scratch_allowance_bytes();
-  const Word spare_bytes = allowance - std::min(allowance, pool.scratch().budget().used_bytes());
+  const Word spare_bytes = context.job().spare_scratch_bytes();
   const Word scratch_bytes =
       plan->usage.scratch + (place.tier == Tier::file
                                  ? scratch_bytes_for(pool.scratch_size(storage::round_up_to_pages(
@@ -145,7 +157,7 @@ bool multiply_by_sweeps(Context& context, const Slice& out, const Slice& a, cons
 
   job::Job job(state);
   job.stand_for(static_cast<double>(product_limbs(sizes)), plan->seconds);
-  job.retry("the product", [&] { sweep(context, *plan, place.tier, out, a, b); });
+  job.retry("the product", [&] { sweep(context, *plan, place.tier, out, operands); });
   job.tell("done", 1);
   return true;
 }
@@ -190,18 +202,20 @@ ColumnsPlace place_columns(plan::Machine machine, Word bytes) {
   return {is_in_ram ? Tier::ram : Tier::file, machine};
 }
 
-bool multiply(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs) {
+bool multiply(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs,
+              product::Transformed* kept) {
   const Slice& longer = a.limbs < b.limbs ? b : a;
   const Slice& shorter = a.limbs < b.limbs ? a : b;
+  const Operands operands{longer, shorter, kept, a.limbs < b.limbs};
   context.job().save_together_if_due();
-  if (wrap_limbs != 0) return multiply_by_sweeps(context, out, longer, shorter, wrap_limbs);
+  if (wrap_limbs != 0) return multiply_by_sweeps(context, out, operands, wrap_limbs);
   if (!context.shards(out.limbs)) {
     multiply_whole(context, out, a, b, {});
   } else if (is_lopsided(longer.limbs, shorter.limbs, context.rank_count(),
                          context.least_sharded_limbs())) {
     multiply_lopsided(context, out, longer, shorter);
   } else {
-    return multiply_by_sweeps(context, out, longer, shorter, 0);
+    return multiply_by_sweeps(context, out, operands, 0);
   }
   return true;
 }

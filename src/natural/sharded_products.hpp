@@ -26,6 +26,7 @@ ColumnsPlace place_columns(plan::Machine machine, Word bytes);
 
 /// As `multiply_by_plan`, or with `wrap_limbs` as `wrap_by_plan`. It counts its own work. False,
 /// with nothing done, if it does not fit some rank's memory or scratch.
-bool multiply(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs);
+bool multiply(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs,
+              product::Transformed* kept);
 
 }  // namespace teralimb::natural::sharded

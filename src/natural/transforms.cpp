@@ -1,6 +1,7 @@
 #include "src/natural/transforms.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "src/natural/scans.hpp"
 #include "src/plan/layout.hpp"
@@ -47,7 +48,7 @@ Lots choose_lots(const Context& context, const Convolution& job, Word operand_by
   }
   // A transform that is kept must leave room for its like, or it would only be dropped.
   const Word spare_words = context.pool().spare_bytes(context.tier()) / kLimbBytes;
-  const bool is_kept = job.factor.kept && job.factor.kept->transformed.planes().block->is_written;
+  const bool is_kept = job.factor.transformed.is_computed();
   const bool keeps = job.out.items > 1 ? job.b.items == 1 && 7 * points <= free_words
                                        : job.factor.reused && 12 * points <= free_words &&
                                              (!gpu || is_kept || 8 * points <= spare_words);
@@ -66,6 +67,12 @@ Lots choose_lots(const Context& context, const Convolution& job, Word operand_by
 
 }  // namespace
 
+product::Transformed* Factor::kept_for(const Slice& part) const {
+  if (!reused) return nullptr;
+  if (std::exchange(transformed_part, part) != part) transformed.drop();
+  return &transformed;
+}
+
 bool convolve(Context& context, const Convolution& job) {
   Slice bias;
   if (job.shape.kept != 16) {
@@ -76,17 +83,17 @@ bool convolve(Context& context, const Convolution& job) {
   const Lots lots = choose_lots(context, job, needs.bytes());
   needs.workspace_words = lots.words(context.machine().processor);
 
-  std::optional<Factor::Kept>& kept = job.factor.kept;
-  const kernels::Matrix one{lots.matrix.rows, lots.matrix.columns, lots.matrix.bits};
-  if (kept && (lots.kind != Kind::transformed || kept->of != job.b || kept->matrix != one ||
-               kept->sixteenths != job.shape.kept))
-    kept.reset();
+  product::Transformed for_these_items;
+  product::Transformed& kept = job.factor.reused ? *job.factor.kept_for(job.b) : for_these_items;
   if (lots.kind == Kind::transformed) {
-    if (!kept) kept = {{context.pool(), coefficients(one)}, job.b, one, job.shape.kept};
-    needs.out.push_back(kept->transformed.planes());
+    const kernels::Matrix one{lots.matrix.rows, lots.matrix.columns, lots.matrix.bits};
+    kept.lay_out(context.pool(), {one, job.shape.kept}, kPrimes * coefficients(one));
+    needs.out.push_back(kept.planes());
+  } else if (!kept.is_packed()) {
+    kept.drop();
   }
 
-  const bool done = context.try_run(context.tier(), needs, [&](const Call& call) {
+  return context.try_run(context.tier(), needs, [&](const Call& call) {
     const Pins& pins = call.pins;
     Word* const planes = pins.workspace();
     call.transforms.bind(
@@ -100,7 +107,7 @@ bool convolve(Context& context, const Convolution& job) {
     if (context.tier() == Tier::ram && job.shape.points() >= kLongPoints * lots.threads) {
       resident.tick = [&](double) { context.tick(); };
     }
-    if (kept) kept->transformed.attach(resident, pins.limbs(job.b));
+    if (lots.kind == Kind::transformed) kept.attach(resident, pins.limbs(job.b));
     for (Word first = 0; first < job.out.items; first += lots.matrix.items) {
       const Word items = std::min(lots.matrix.items, job.out.items - first);
       const auto lot = [&](const Slice& slice) { return pins.limbs(slice.pick(first, items)); };
@@ -116,8 +123,6 @@ bool convolve(Context& context, const Convolution& job) {
       resident.multiply(lot(job.a), lot(job.b), lots.kind, merge);
     }
   });
-  if (!job.factor.reused) kept.reset();
-  return done;
 }
 
 }  // namespace teralimb::natural

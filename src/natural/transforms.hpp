@@ -20,13 +20,11 @@ struct Factor {
   Slice value;
   bool reused;
 
-  struct Kept {
-    product::Transformed transformed;
-    Slice of;
-    kernels::Matrix matrix;
-    unsigned sixteenths;
-  };
-  mutable std::optional<Kept> kept;
+  /// Where the transform of some of the value, or of that folded, is kept. Null unless `reused`.
+  [[nodiscard]] product::Transformed* kept_for(const Slice& part) const;
+
+  mutable product::Transformed transformed;
+  mutable Slice transformed_part;
   /// The value modulo a wrapping shape that is shorter than it.
   mutable Slice folded;
 };

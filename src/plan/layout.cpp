@@ -132,7 +132,9 @@ ResidueLayout residue_layout(const Plan& plan) {
     const Word margin_rows = kernels::ceil_div(storage::kPageBytes, row_bytes);
     layout.operands = layout.products + (layout.lead_rows + margin_rows) * row_bytes;
   }
-  const Word b_rows = plan.job.square ? 0 : shape.prime_by_prime ? plan.matrix.rows : rows;
+  const Word b_rows = plan.job.square || shape.stores_one ? 0
+                      : shape.prime_by_prime              ? plan.matrix.rows
+                                                          : rows;
   layout.bytes = layout.operands + (rows + b_rows) * row_bytes;
   return layout;
 }

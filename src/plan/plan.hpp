@@ -83,6 +83,8 @@ struct TwoPass {
   bool prime_by_prime = false;
   /// Each run of `kColumnUnit` residues has its checksum beside it, for runs that are not pages.
   bool interleaved = false;
+  /// One operand's rows lie in a kept transform, and not in the product's own store.
+  bool stores_one = false;
 
   bool operator==(const TwoPass&) const = default;
 };

@@ -10,6 +10,8 @@
 #include "src/plan/candidates.hpp"
 #include "src/plan/layout.hpp"
 #include "src/product/checkpointer.hpp"
+#include "src/product/communicator.hpp"
+#include "src/product/transformed.hpp"
 #include "storage/checksums.hpp"
 #include "storage/gpu.hpp"
 #include "storage/memory.hpp"
@@ -131,7 +133,19 @@ struct Attempt {
   Communicator* communicator = nullptr;
 };
 
-std::optional<Word> attempt(EngineState& state, const Attempt& how, const Numbers& numbers) {
+std::optional<Word> attempt(EngineState& state, Attempt how, Numbers numbers) {
+  if (numbers.kept != nullptr) {
+    Word is_computed = 0;
+    Transformed& kept = *std::exchange(numbers.kept, nullptr);
+    if (kept.attach(how.plan, state.pool, state.job->spare_scratch_bytes())) {
+      numbers.kept = &kept;
+      is_computed = kept.is_computed() ? 1 : 0;
+    }
+    // Ranks make each sweep together, or not at all.
+    if (how.communicator != nullptr)
+      how.communicator->reduce({&is_computed, 1}, Communicator::Reduction::least);
+    if (is_computed == 0 && numbers.kept != nullptr) kept.begin();
+  }
   std::optional<Word> residue;
   const auto work = [&](const Context& plain) {
     Context context = plain;
@@ -204,8 +218,10 @@ std::optional<Word> multiply(EngineState& state, storage::Store& product, Number
       held.most_scratch_bytes = call.scratch_bytes;
       const Plan chosen = resumed ? *resumed : state.selector.select(sizes, held);
       job.stand_for(call.work, chosen.seconds);
-      residue = attempt(state, {chosen, resumed.has_value(), job.journal(), call},
-                        {a.store, b.store, &product});
+      residue = attempt(
+          state, {chosen, resumed.has_value(), job.journal(), call},
+          {a.store, b.store, &product, a.transformed != nullptr ? a.transformed : b.transformed,
+           a.transformed != nullptr});
     };
     job.retry("the product", std::cref(once), [&job] {
       if (job.journal() != nullptr) job.journal()->forget_product();

@@ -14,6 +14,8 @@ namespace teralimb::product {
 struct Number {
   storage::Store* store = nullptr;
   Word limbs = 0;
+  /// If not null, two passes may keep its transform there, or find it there.
+  Transformed* transformed = nullptr;
 };
 
 struct Call {

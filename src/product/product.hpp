@@ -17,6 +17,7 @@ using kernels::Word;
 
 class Checkpointer;
 class Communicator;
+class Transformed;
 
 /// All that a plan is carried out with.
 struct Context {
@@ -50,6 +51,9 @@ struct Numbers {
   storage::Store* a = nullptr;
   storage::Store* b = nullptr;
   storage::Store* product = nullptr;
+  /// If not null, where two passes keep an operand's transform for a later product.
+  Transformed* kept = nullptr;
+  bool is_a_kept = false;
 };
 
 void multiply_by_gmp(const plan::Plan& plan, const Context& context, const Numbers& numbers);

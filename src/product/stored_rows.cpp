@@ -29,7 +29,8 @@ void StoredRows::convolve(const Matrices& rows, Word first_row, Word first_block
     }
     const Word block = first_block + row;
     transform_columns(rows.a.fold(row, recursion.levels), a_work, block, recursion, false);
-    if (!plan.job.square) transform_columns(b_row, b_work, block, recursion, false);
+    if (!plan.job.square && (!is_b_used || recursion_store != nullptr))
+      transform_columns(b_row, b_work, block, recursion, false);
     convolve({a_work, b_work, a_work}, 0, block << recursion.levels, depth + 1);
     transform_columns(a_work, product_row, block, recursion, true);
   }

@@ -17,6 +17,8 @@ struct StoredRows {
   std::function<void(Word points)> advance;
   /// Told how many of the outermost rows' products are written, and where the next batch ends.
   std::function<void(Word done, Word end)> before_rows;
+  /// Whether `b` has been through an earlier product, and so through any recursions in its place.
+  bool is_b_used = false;
 
   struct Matrices {
     PackedMatrix a;

@@ -19,12 +19,13 @@ constexpr unsigned kMostRecursionLevels = 5;
 class TiledRows {
  public:
   TiledRows(const plan::Plan& plan, const Context& context, const PackedMatrix& a,
-            const PackedMatrix& b)
+            const PackedMatrix& b, bool is_b_used)
       : plan_(plan),
         kernels_(*context.kernels),
         plane_(context.at(plan::rows_layout(plan).planes)),
         a_(tiles_at(plan, a, 0)),
         b_(plan.job.square ? nullptr : tiles_at(plan, b, 0)),
+        is_b_used_(is_b_used),
         cached_points_(plan::kTiledPoints * std::bit_floor(plan.threads)) {
     const Word batch_columns = plan.two_pass.batch_columns;
     Word first_byte = 0;
@@ -59,7 +60,7 @@ class TiledRows {
         std::min<unsigned>(std::countr_zero(part.count / cached_points_), kMostRecursionLevels);
     const Word length = part.count >> levels;
     transform_columns(a_, part, block, levels, false);
-    if (b_ != nullptr) transform_columns(b_, part, block, levels, false);
+    if (b_ != nullptr && !is_b_used_) transform_columns(b_, part, block, levels, false);
     for (Word i = 0; i < Word{1} << levels; ++i)
       convolve(part.part(i * length, length), (block << levels) + i);
     transform_columns(a_, part, block, levels, true);
@@ -127,6 +128,7 @@ class TiledRows {
   std::byte* a_;
   /// Null for a square.
   std::byte* b_;
+  bool is_b_used_;
   Word cached_points_;
   /// From left to right.
   std::vector<Tile> tiles_;
@@ -144,8 +146,9 @@ std::byte* tiles_at(const plan::Plan& plan, const PackedMatrix& rows, Word offse
 }
 
 void convolve_tiled(const plan::Plan& plan, const Context& context, const PackedMatrix& a,
-                    const PackedMatrix& b, const std::function<void(Word)>& advance) {
-  TiledRows rows(plan, context, a, b);
+                    const PackedMatrix& b, bool is_b_used,
+                    const std::function<void(Word)>& advance) {
+  TiledRows rows(plan, context, a, b, is_b_used);
   for (Word row = 0; row < a.rows; ++row) {
     advance(a.columns);
     rows.convolve(row);

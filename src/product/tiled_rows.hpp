@@ -13,8 +13,9 @@ namespace teralimb::product {
 std::byte* tiles_at(const plan::Plan& plan, const PackedMatrix& rows, Word offset);
 
 /// The middle sweep, whose products replace the rows of `a`. `advance` is told of each row, by its
-/// number of points.
+/// number of points. `is_b_used` is as in `StoredRows`.
 void convolve_tiled(const plan::Plan& plan, const Context& context, const PackedMatrix& a,
-                    const PackedMatrix& b, const std::function<void(Word points)>& advance);
+                    const PackedMatrix& b, bool is_b_used,
+                    const std::function<void(Word points)>& advance);
 
 }  // namespace teralimb::product

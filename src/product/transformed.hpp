@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
+#include <vector>
 
 #include "src/plan/length.hpp"
+#include "src/plan/plan.hpp"
 #include "src/product/resident.hpp"
 #include "storage/pool.hpp"
 
@@ -46,28 +48,51 @@ struct Shape {
   }
 };
 
-/// An operand's whole transform, in a block of the pool. Unless that is pinned, the pool drops it
-/// when memory is short, and it is computed again on its next use.
+/// An operand's transform, in a block of the pool: whole in the processor's memory, or as the
+/// packed rows of two passes in RAM or in scratch. Unless it is pinned, the pool drops it when
+/// memory is short, and it is computed again on its next use.
 class Transformed {
  public:
-  Transformed(storage::Pool& pool, kernels::Word points)
-      : planes_(pool.make_block(kernels::kPrimes * points, true)) {}
+  using Word = kernels::Word;
+
+  /// What the products that share it have in common.
+  struct Layout {
+    kernels::Matrix matrix;
+    unsigned sixteenths = 16;
+    bool is_packed = false;
+    /// Of the recursions that packed rows have been through.
+    std::vector<unsigned> levels = {};
+    /// Of rows that are kept as tiles.
+    Word tile_columns = 0;
+    unsigned tile_threads = 0;
+
+    bool operator==(const Layout&) const = default;
+  };
+
+  /// Starts afresh with a block of so many words, unless it has that layout.
+  void lay_out(storage::Pool& pool, const Layout& layout, Word words);
+  void drop() { planes_ = {}; }
 
   [[nodiscard]] const storage::Slice& planes() const { return planes_; }
+  [[nodiscard]] bool is_computed() const { return planes_.block && planes_.block->is_written; }
+  [[nodiscard]] bool is_packed() const { return layout_.is_packed; }
 
   /// Makes it the second factor of `resident`, once its block is in the processor's memory.
-  /// `operand` is read only if the block does not hold its transform yet.
-  void attach(Resident& resident, const kernels::Limbs& operand = {}) const {
-    storage::Block& block = *planes_.block;
-    resident.b_planes =
-        reinterpret_cast<kernels::Word*>(block.piece.store->address() + block.piece.offset);
-    if (block.is_written) return;
-    resident.transform(operand);
-    block.mark_dirty();
-  }
+  /// `operand` is read only if it is not computed yet.
+  void attach(Resident& resident, const kernels::Limbs& operand = {}) const;
+
+  /// Makes it the second factor of a plan of two passes, which is changed to store only the first.
+  /// False if the plan does not suit, or if its tier has not ample room within `scratch_bytes`.
+  bool attach(plan::Plan& plan, storage::Pool& pool, Word scratch_bytes);
+  /// Around a product by such a plan, since one that fails may have spoilt it. The residue is that
+  /// of this rank's columns of the operand, and `begin` gives it if the rows are computed.
+  std::optional<Word> begin();
+  void end(Word residue);
 
  private:
   storage::Slice planes_;
+  Layout layout_;
+  Word residue_ = 0;
 };
 
 }  // namespace teralimb::product

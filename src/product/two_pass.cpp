@@ -1,4 +1,5 @@
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "src/plan/length.hpp"
@@ -10,6 +11,7 @@
 #include "src/product/stored_columns.hpp"
 #include "src/product/stored_rows.hpp"
 #include "src/product/tiled_rows.hpp"
+#include "src/product/transformed.hpp"
 
 namespace teralimb::product {
 namespace {
@@ -45,9 +47,18 @@ class TwoPassProduct {
     kernels_.bind(
         {context_.at(plan::split_layout(plan_).workspace), plan_.threads, context_.stream});
     if (context_.checkpointer != nullptr) resume(context_.checkpointer->start());
-    forward_columns(numbers_.a, plan_.job.a_limbs, 0, 0);
+    std::pair first(numbers_.a, plan_.job.a_limbs);
+    std::pair second(numbers_.b, plan_.job.b_limbs);
+    if (numbers_.kept != nullptr) {
+      if (numbers_.is_a_kept) std::swap(first, second);
+      kept_rows_.emplace(numbers_.kept->planes());
+      const std::optional<Word> known = numbers_.kept->begin();
+      has_second_ = known.has_value();
+      sums_[1] = Residue(known.value_or(0));
+    }
+    forward_columns(first.first, first.second, 0, 0);
     for (unsigned round = 0; round < rounds(plan_); ++round) {
-      if (!plan_.job.square) forward_columns(numbers_.b, plan_.job.b_limbs, 1, round);
+      if (!plan_.job.square && !has_second_) forward_columns(second.first, second.second, 1, round);
       convolve_rows(round);
     }
     inverse_columns();
@@ -55,6 +66,7 @@ class TwoPassProduct {
     const Word residue = whole(kProduct);
     if (plan_.job.wrap_limbs == 0)
       check_product(whole(0), whole(plan_.job.square ? 0 : 1), residue);
+    if (numbers_.kept != nullptr) numbers_.kept->end(sums_[1].value());
     advance("release scratch", 0);
     return residue;
   }
@@ -170,7 +182,8 @@ class TwoPassProduct {
     const Word done = std::max(done_before(row_sweep(round), range.end()), range.first);
     bytes_done_ += (done - range.first) * row_bytes() * matrix_.columns;
     const auto tell = [&](Word points) { advance("convolve rows", row_bytes() * points); };
-    if (is_tiled(plan_)) return convolve_tiled(plan_, context_, stored(0), stored(1), tell);
+    if (is_tiled(plan_))
+      return convolve_tiled(plan_, context_, stored(0), stored(1), has_second_, tell);
     PackedMatrix work_row;
     if (layout_.work_row) work_row = {residues_, *layout_.work_row, 1, matrix_.columns};
     for (Word before = range.first, count = 0; before < range.end(); before += count) {
@@ -181,7 +194,8 @@ class TwoPassProduct {
       const auto keep = [&](Word saved, Word end) {
         keep_rows(round, before + saved, before + end);
       };
-      const StoredRows rows{plan_, context_, recursion_store_.get(), prime, tell, keep};
+      const StoredRows rows{plan_, context_,   recursion_store_.get(), prime, tell,
+                            keep,  has_second_};
       rows.convolve({stored(0).part(before, count), stored(1).part(before - range.first, count),
                      products().part(before, count), work_row},
                     done - std::min(done, before), block);
@@ -266,9 +280,9 @@ class TwoPassProduct {
   }
 
   void advance(std::string_view phase, Word bytes) {
-    const Word total =
-        (operands(plan_.job) + 1) * kColumnBytes * matrix_.rows * widest_columns(plan_) +
-        row_bytes() * rows_.count * matrix_.columns;
+    const Word total = (operands(plan_.job) + (has_second_ ? 0 : 1)) * kColumnBytes * matrix_.rows *
+                           widest_columns(plan_) +
+                       row_bytes() * rows_.count * matrix_.columns;
     context_.progress(phase, static_cast<double>(bytes_done_) / static_cast<double>(total));
     bytes_done_ += bytes;
   }
@@ -295,7 +309,8 @@ class TwoPassProduct {
     const Word count = rows_.count / rounds(plan_);
     return {round * count, count};
   }
-  [[nodiscard]] PackedMatrix stored(Word operand) const {
+  [[nodiscard]] PackedMatrix stored(Word operand) {
+    if (operand == 1 && kept_rows_) return {&*kept_rows_, 0, rows_.count, matrix_.columns};
     const PackedMatrix all{residues_, layout_.operands, 0, matrix_.columns};
     return all.part(operand * rows_.count, operand == 0 ? rows_.count : rows_of(0).count);
   }
@@ -315,6 +330,9 @@ class TwoPassProduct {
   std::unique_ptr<storage::Store> own_residues_;
   storage::Store* residues_;
   std::unique_ptr<storage::Store> recursion_store_;
+  std::optional<storage::Pinned> kept_rows_;
+  /// Whether an earlier product has left the second operand's rows there.
+  bool has_second_ = false;
   StoredColumns columns_;
   RowCarries carries_;
   std::vector<Word> run_residues_;

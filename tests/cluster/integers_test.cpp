@@ -1,5 +1,6 @@
 #include <random>
 
+#include "src/product/state.hpp"
 #include "teralimb/checkpoint.hpp"
 #include "teralimb/modulus.hpp"
 #include "teralimb/trees.hpp"
@@ -105,6 +106,29 @@ TEST_F(ShardedIntegers, HaveTheFunctionsOfNumberTheory) {
     const std::vector<Integer> rests = remainders(x * x + 1, moduli);
     for (std::size_t i = 0; i < keys.size(); ++i)
       EXPECT_TRUE(equals(rests[i], (a * a + 1) % keys[i]));
+  });
+}
+
+TEST_F(ShardedIntegers, KeepAModulussTransformsBetweenTheirProducts) {
+  const mpz_class m = random_number(200 * kKiB, 2);
+  const mpz_class a = random_number(200 * kKiB - 1, 4);
+  on_engine(3, 64 * kMiB, [&] {
+    Engine engine = current_engine();
+    const job::Ranks& ranks = *product::state_of(engine).ranks;
+    const auto sent_by = [&](const std::function<Integer()>& work, const mpz_class& expected) {
+      const std::uint64_t before = ranks.bytes_sent();
+      const Integer result = work();
+      const std::uint64_t bytes = ranks.bytes_sent() - before;
+      EXPECT_TRUE(equals(result, expected));
+      return bytes;
+    };
+    const Integer x = integer_of(a);
+    const Modulus modulus(integer_of(m));
+    const Integer y = modulus.square(x);
+    const mpz_class b = a * a % m;
+    // Barrett's method takes a product and a half more, of which a third is kept.
+    EXPECT_LT(10 * sent_by([&] { return modulus.multiply(x, y); }, a * b % m),
+              26 * sent_by([&] { return x * y; }, a * b));
   });
 }
 

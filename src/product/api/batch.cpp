@@ -113,7 +113,7 @@ struct TransformedOperand::State {
   Word other_limbs = 0;
   plan::Processor processor = plan::Processor::cpu;
   /// Pinned, since the operand is not kept.
-  std::optional<product::Transformed> transformed = {};
+  product::Transformed transformed = {};
   Word residue = 0;
 
   [[nodiscard]] plan::BatchJob job(Word count, Word item_limbs, storage::Tier tier) const {
@@ -140,7 +140,8 @@ TransformedOperand::TransformedOperand(Engine& engine, Span limbs, std::uint64_t
   both.planes = 2 * kPrimes;
   product::make_room(state, both);
   operand->processor = state.selector.select(both, true)->processor;
-  storage::Block& block = *operand->transformed.emplace(state.pool, both.points).planes().block;
+  operand->transformed.lay_out(state.pool, {}, kPrimes * both.points);
+  storage::Block& block = *operand->transformed.planes().block;
   const Word bytes = block.limbs * sizeof(Word);
   const auto piece = state.pool.take(plan::home(operand->processor), bytes, true);
   if (!piece) {
@@ -157,7 +158,7 @@ TransformedOperand::TransformedOperand(Engine& engine, Span limbs, std::uint64_t
   batch.job.plane_transforms = kPrimes;
   batch.compute = [&](const product::Lot& lot) {
     product::Resident resident{&lot.kernels, lot.matrix};
-    operand->transformed->attach(resident, lot.in[0]);
+    operand->transformed.attach(resident, lot.in[0]);
     lot.kernels.residues({lot.in, 1}, {&operand->residue, 1});
   };
   product::run(state, batch, location.stream, operand->processor);
@@ -184,7 +185,7 @@ void TransformedOperand::multiply(std::span<std::uint64_t> products, Span others
       state_->job(count, item_limbs, stores.tier()), {stores.a()}, stores.out(), {}};
   batch.compute = [&](const product::Lot& lot) {
     product::Resident resident{&lot.kernels, lot.matrix, lot.planes};
-    state_->transformed->attach(resident);
+    state_->transformed.attach(resident);
     multiply_lot(lot, resident, Kind::transformed, batch.job.out_words, state_->residue);
   };
   product::run(state, batch, location.stream, state_->processor);
