@@ -244,10 +244,14 @@ class FormulaReader {
     }
     real::Operand sum =
         graph.series(real::from_first_term(polynomial(x, "PolynomialP"), r, q, -step));
-    sum = graph.divide(graph.multiply(sum, weight), whole(real::evaluated(q, 1)));
-    sum = graph.add(sum, whole(integer(member(x, "CoefficientQ"))));
-    sum = graph.divide(sum, whole(integer(member(x, "CoefficientD"))));
-    return graph.power(sum, whole(integer_or(x, "Power", 1)));
+    // One division serves Q's first value, CoefficientD and a negative power.
+    const Integer first = real::evaluated(q, 1);
+    sum = graph.add(graph.multiply(sum, weight), whole(first * integer(member(x, "CoefficientQ"))));
+    const Integer divisor = first * integer(member(x, "CoefficientD"));
+    const Integer power = integer_or(x, "Power", 1);
+    if (power < 0 && divisor != 0)
+      return graph.power(graph.divide(whole(divisor), sum), whole(-power));
+    return graph.power(graph.divide(sum, whole(divisor)), whole(power));
   }
 
   const std::string& file_;

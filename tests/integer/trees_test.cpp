@@ -69,7 +69,12 @@ TEST_P(Trees, RemaindersAreRightAtTheEndsOfTheirRange) {
   Mpzs moduli = numbers(many() / 700, 690, 700);
   moduli.insert(moduli.end(), {1, -1, 2, mpz_class(1) << 64, mpz_class(1) << 6'399, moduli[0]});
   const mpz_class all = gmp_product(moduli);
-  for (const int offset : {-1, 0}) expect_remainders(abs(all) + offset, moduli);
+  const std::vector<Integer> least = remainders(from_mpz(abs(all)), integers_of(moduli));
+  const std::vector<Integer> most = remainders(from_mpz(abs(all) - 1), integers_of(moduli));
+  for (std::size_t i = 0; i < moduli.size(); ++i) {
+    EXPECT_TRUE(equals(least.at(i), 0)) << i;
+    EXPECT_TRUE(equals(most.at(i), abs(moduli[i]) - 1)) << i;
+  }
 }
 
 TEST_P(Trees, BatchGcdsEqualGmpsForEveryShapeOfList) {
