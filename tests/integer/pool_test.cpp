@@ -11,6 +11,7 @@
 #include "teralimb/trees.hpp"
 #include "tests/integer/values.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/folder.hpp"
 
 namespace teralimb::integer {
 namespace {
@@ -83,6 +84,19 @@ TEST(PoolTest, CompactingClosesGapsAndKeepsEveryLimb) {
   EXPECT_EQ(pool.spare_bytes(Tier::ram), spare);
   for (const auto& [slice, value] : numbers)
     EXPECT_TRUE(std::ranges::equal(limbs_of(*slice.block), value));
+}
+
+TEST(PoolTest, KeepsInRamWhatScratchHasNoRoomFor) {
+  const test::TestFolder folder;
+  storage::Pool pool(8 << 20, {folder.path()}, {}, {3 << 19});
+  const auto lock = pool.lock();
+  pool.start_mover(Tier::ram, 1);
+  std::vector<Slice> numbers;
+  for (int i = 0; i < 3; ++i) pool.place_low(*numbers.emplace_back(pool.make_block(1 << 17)).block);
+  pool.reclaim(Tier::ram, UINT64_MAX);
+  pool.place_low(*numbers.emplace_back(pool.make_block(1 << 17)).block, 8 << 20);
+  EXPECT_TRUE(numbers[0].block->is_in(Tier::file));
+  for (const Slice& x : std::span(numbers).subspan(1)) EXPECT_TRUE(x.block->is_in(Tier::ram));
 }
 
 class Faults : public testing::Test {

@@ -191,6 +191,16 @@ TEST_F(DryRun, PredictsTheTrafficAndScratchOfConstantsAndArithmetic) {
   }
 }
 
+TEST_F(DryRun, CountsOnRamBesideAGpu) {
+  Options chosen = options(92 * (kMiB << 10));
+  chosen.scratch_limit = 60 * (kMiB << 10);
+  set_option(chosen, "assume", "gpu=h100");
+  Engine engine(chosen);
+  // Its numbers take more than that scratch, and have been seen to fit that RAM.
+  const Report plan = constant(Constant::pi, 40'000'000'000, "c.txt")(engine, Action::plan);
+  EXPECT_LT(plan.planned.scratch, chosen.scratch_limit / 2);
+}
+
 TEST_F(DryRun, PlansForAMachineThatIsAssumed) {
   Options chosen = options(kMiB << 17);
   set_option(chosen, "assume", "gpu=rtx4090,read-rate=10G,write-rate=10G");
