@@ -11,8 +11,6 @@
 namespace teralimb::integer {
 namespace {
 
-/// Up to this many bits, exact results are as quick.
-constexpr Word kMostExactBits = 64 * 4096;
 /// Newton's step from so many more than half the bits leaves an error far below the last.
 constexpr Word kGuardBits = 96;
 

@@ -13,7 +13,11 @@ namespace teralimb::integer {
 Integer add_shifted(const Integer& a, Word a_shift, const Integer& b, Word b_shift, Word cut = 0,
                     std::optional<Word> bits = {});
 
-/// a * 2^shift / b to within 2, for a positive b.
+/// Up to this many bits, exact results are as quick.
+inline constexpr Word kMostExactBits = Word{64} * 4096;
+
+/// a * 2^shift / b to within 2, for a positive b. It is exact, truncated toward zero, if it or b
+/// has no more than those bits.
 Integer approximate_quotient(const Integer& a, Word shift, const Integer& b);
 
 /// 2^bits / sqrt(square), and x / sqrt(square), each to within 2.

@@ -186,7 +186,9 @@ Real operator/(const Real& a, const Real& b) {
   const Real::Radius ratio = real::over(real::midpoint_bound(a), real::leading_bits(b));
   Real::Radius radius =
       real::over(real::plus(a.radius(), real::times(ratio, b.radius())), real::lower(b));
-  if (a.mantissa().sign() != 0) radius = real::plus(radius, real::two_to(exponent + 1));
+  const bool is_rough = std::min(precision, b.mantissa().bits()) > integer::kMostExactBits;
+  if (a.mantissa().sign() != 0)
+    radius = real::plus(radius, real::two_to(exponent + (is_rough ? 1 : 0)));
   const Integer quotient = integer::approximate_quotient(a.mantissa(), shift, abs(b.mantissa()));
   return Real(b.mantissa().sign() < 0 ? -quotient : quotient, exponent, radius, precision);
 }
