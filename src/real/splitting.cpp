@@ -228,8 +228,9 @@ class Splitter {
   static Terms share_of_rank(const Terms& terms, Word rank, Word ranks) {
     if (ranks % 2 != 0) return share_of(terms, rank, rank + 1, ranks);
     const Word count = left_half(terms);
-    return share_of_rank(rank < ranks / 2 ? part_of(terms, terms.first, count) : rest(terms, count),
-                         rank % (ranks / 2), ranks / 2);
+    const Word half = ranks / 2;
+    return rank < half ? share_of_rank(part_of(terms, terms.first, count), rank, half)
+                       : share_of_rank(rest(terms, count), rank - half, half);
   }
 
   /// Even, so that at most one subtree has an odd number of terms.
