@@ -11,16 +11,14 @@ namespace {
 
 /// Staging takes at most a quarter of the RAM budget. It depends on the machine alone, so that a
 /// warm engine keeps its movers from one product to the next.
-storage::Mover::Settings mover_settings(const Job& job, const Machine& machine) {
+storage::Mover::Settings mover_settings(const Machine& machine) {
   const Word share = machine.ram_bytes / 8;
   if (machine.processor != Processor::gpu) {
     return {static_cast<unsigned>(std::clamp<Word>(share >> 16, 1, 4)), storage::kPageBytes, false};
   }
   const Word threads = std::clamp<Word>(share >> 19, 1, std::clamp(machine.threads, 4U, 16U));
-  // Longer pieces quicken copies from pageable RAM. For files they are only more to pin.
-  const Word most_bytes = job.a_tier == Tier::file ? 2 << 20 : 4 << 20;
   const Word staging =
-      std::clamp<Word>(std::bit_floor(share / threads), storage::kPageBytes, most_bytes);
+      std::clamp<Word>(std::bit_floor(share / threads), storage::kPageBytes, 4 << 20);
   return {static_cast<unsigned>(threads), staging, true};
 }
 
@@ -33,7 +31,7 @@ Plan outline(const Job& job, const Machine& machine, Strategy strategy,
   plan.processor = machine.processor;
   plan.strategy = strategy;
   plan.matrix = matrix;
-  plan.movers = mover_settings(job, machine);
+  plan.movers = mover_settings(machine);
   if (machine.processor == Processor::cpu) {
     // Tiles get a share of the budget, a small one where batches need it for the disk's sake. So
     // few threads' stacks stay within a few MiB.
@@ -95,7 +93,7 @@ std::optional<Plan> choose_share(const Job& job, const Machine& machine, Strateg
     plan.movers =
         is_all_in_ram && (plan.threads == 1 || product_limbs(job) / share.ranks < kShortLimbs)
             ? storage::Mover::Settings{.is_inline = true}
-            : mover_settings(job, machine);
+            : mover_settings(machine);
     best.offer(best_recursions({plan}, machine));
   }
   return best.plan();
