@@ -28,11 +28,15 @@ Pool::Pool(std::uint64_t ram_bytes, const std::vector<std::filesystem::path>& sc
     : device_(device),
       ram_("RAM", ram_bytes),
       scratch_(scratch, traffic_, limit),
-      workspace_(ram_, device),
-      heaps_{Heap([this](auto bytes) { return allocate_gpu(*gpu_, bytes, device_); }),
-             Heap([this](auto bytes) { return allocate_ram(ram_, bytes, moves_to_gpu_, device_); }),
-             Heap([this](auto bytes) { return scratch_.create(scratch_size(bytes)); })} {
+      has_scratch_(!scratch.empty()),
+      workspace_(ram_, device) {
   heaps_[index(Tier::ram)].limit(ram_, ram_limit_bytes(ram_bytes));
+}
+
+Pool::Pool(std::uint64_t ram_bytes, bool has_scratch, PoolObserver& observer)
+    : Pool(ram_bytes, {}, {}, {.ignores_disks = has_scratch}) {
+  has_scratch_ = has_scratch;
+  observer_ = &observer;
 }
 
 Pool::~Pool() { free_released(); }
@@ -45,6 +49,19 @@ Pool::Lock Pool::lock() {
   }
   first_lock_.set();
   return Lock(mutex_);
+}
+
+std::unique_ptr<Store> Pool::make_slab(Tier tier, std::uint64_t bytes) {
+  if (observer_ != nullptr) {
+    auto slab = std::make_unique<Placeholder>(
+        tier, bytes,
+        budget(tier).take(tier == Tier::file ? scratch_bytes_for(scratch_size(bytes)) : bytes));
+    observer_->allocated(tier, bytes);
+    return slab;
+  }
+  if (tier == Tier::file) return scratch_.create(scratch_size(bytes));
+  return tier == Tier::gpu ? allocate_gpu(*gpu_, bytes, device_)
+                           : allocate_ram(ram_, bytes, moves_to_gpu_, device_);
 }
 
 void Pool::add_gpu(std::uint64_t budget_bytes, std::uint64_t spared_bytes) {
@@ -88,7 +105,7 @@ void Pool::release_memory() {
 }
 
 void Pool::start_mover(Tier tier, unsigned threads) {
-  if (moves_to_gpu_ || (mover_ && tier != Tier::gpu)) return;
+  if (moves_to_gpu_ || ((mover_ || staging_) && tier != Tier::gpu)) return;
   Mover::Settings settings{
       static_cast<unsigned>(std::clamp<std::uint64_t>(ram_.limit_bytes() >> 20, 1, 4))};
   if (tier == Tier::gpu) {
@@ -99,7 +116,11 @@ void Pool::start_mover(Tier tier, unsigned threads) {
                 true};
   }
   reclaim(Tier::ram, settings.threads * settings.staging_bytes);
-  mover_ = std::make_unique<Mover>(ram_, settings, device_);
+  if (observer_ != nullptr) {
+    staging_ = ram_.take(settings.threads * settings.staging_bytes);
+  } else {
+    mover_ = std::make_unique<Mover>(ram_, settings, device_);
+  }
   moves_to_gpu_ = tier == Tier::gpu;
 }
 
@@ -147,12 +168,10 @@ void Pool::forget(Block& block) {
 std::optional<Heap::Piece> Pool::take(Tier tier, std::uint64_t bytes, bool exact) {
   free_released();
   Heap& heap = heaps_[index(tier)];
-  if (tier == Tier::file)
-    return scratch_.folders().empty() ? std::nullopt : heap.take(bytes, exact);
+  if (tier == Tier::file) return has_scratch_ ? heap.take(bytes, exact) : std::nullopt;
   if (bytes > limit_bytes(tier)) return std::nullopt;
   // With no scratch a block can never leave its slab, so a long one must waste none of it.
-  exact =
-      exact || (tier == Tier::ram && scratch_.folders().empty() && bytes > limit_bytes(tier) / 64);
+  exact = exact || (tier == Tier::ram && !has_scratch_ && bytes > limit_bytes(tier) / 64);
   std::optional<Heap::Piece> piece = heap.take(bytes, exact);
   if (piece) return piece;
   workspace_.release();
@@ -263,6 +282,10 @@ void Pool::touch(Block& block) {
 }
 
 void Pool::copy(const View& from, const View& to) {
+  if (observer_ != nullptr) {
+    if (to.store->address() != nullptr) from.store->read(from.offset, ram_of(to));
+    return observer_->copied(from.store->tier(), to.store->tier(), from.run_bytes);
+  }
   const bool at_once = from.run_bytes < kLeastMoverBytes && is_within_store(from);
   // A store's own copies follow this thread's stream.
   if (at_once && to.store->tier() == Tier::ram) return from.store->read(from.offset, ram_of(to));

@@ -11,6 +11,7 @@
 
 #include "storage/block.hpp"
 #include "storage/forks.hpp"
+#include "storage/placeholder.hpp"
 #include "storage/scratch.hpp"
 #include "storage/workspace.hpp"
 
@@ -25,6 +26,8 @@ class Pool {
 
   Pool(std::uint64_t ram_bytes, const std::vector<std::filesystem::path>& scratch, Device device,
        ScratchLimit limit = {});
+  /// For a simulation. Its stores are placeholders, and any scratch is endless.
+  Pool(std::uint64_t ram_bytes, bool has_scratch, PoolObserver& observer);
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   ~Pool();
@@ -118,6 +121,7 @@ class Pool {
  private:
   static std::size_t index(Tier tier) { return static_cast<std::size_t>(tier); }
 
+  [[nodiscard]] std::unique_ptr<Store> make_slab(Tier tier, std::uint64_t bytes);
   bool evict_one(Tier tier);
   void drop_piece(Block& block);
   void release(Block* block) noexcept;
@@ -131,14 +135,20 @@ class Pool {
   std::optional<Budget> gpu_;
   Traffic traffic_;
   Scratch scratch_;
+  bool has_scratch_;
   Workspace workspace_;
+  PoolObserver* observer_ = nullptr;
 
-  std::array<Heap, 3> heaps_;
+  std::array<Heap, 3> heaps_ = {Heap([this](auto bytes) { return make_slab(Tier::gpu, bytes); }),
+                                Heap([this](auto bytes) { return make_slab(Tier::ram, bytes); }),
+                                Heap([this](auto bytes) { return make_slab(Tier::file, bytes); })};
   /// The least recently used first.
   std::array<std::list<Block*>, 3> recent_;
   std::map<std::uint64_t, Block*> blocks_;
   std::uint64_t last_id_ = 0;
   std::unique_ptr<Mover> mover_;
+  /// In a simulation, what the mover would take.
+  Budget::Lease staging_;
   bool moves_to_gpu_ = false;
 
   /// Blocks that were let go while another thread had the lock.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "teralimb/options.hpp"
 #include "teralimb/report.hpp"
@@ -48,6 +50,8 @@ class Engine {
 
  private:
   friend struct product::EngineState;
+  Engine(std::shared_ptr<product::EngineState> state, std::nullptr_t) : state_(std::move(state)) {}
+
   std::shared_ptr<product::EngineState> state_;
 };
 

@@ -38,6 +38,8 @@ struct Report {
   bool resumed = false;  ///< from a checkpoint
   /// The parts of `predicted_seconds`, for a job of several phases.
   std::vector<PhaseTime> predicted_phases;
+  /// The part of `planned.scratch` that the run is not expected to take, since RAM will hold it.
+  std::uint64_t scratch_margin = 0;
 };
 
 }  // namespace teralimb

@@ -60,6 +60,7 @@ void print_plan(const Report& report, const Options& options) {
   print("RAM", planned.memory);
   print("GPU memory", planned.gpu_memory);
   print("scratch", planned.scratch);
+  if (report.scratch_margin != 0) print("likely scratch", planned.scratch - report.scratch_margin);
   if (planned.checkpoint != 0) print("checkpoints", planned.checkpoint);
   print("bytes read", planned.bytes_read);
   print("bytes written", planned.bytes_written);

@@ -59,6 +59,7 @@ std::string report_json(const ExpansionReport& result, double seconds) {
                {"seconds", phases_json(report.seconds)},
                {"resumed", report.resumed},
                {"planned", usage_json(report.planned)},
+               {"scratch_margin", report.scratch_margin},
                {"measured", usage_json(report.measured)},
                {"peak_resident", peak_resident_bytes()}};
   if (!result.checks.empty()) {

@@ -6,6 +6,7 @@
 #include "src/commands/list_file.hpp"
 #include "src/integer/trees.hpp"
 #include "src/job/shortage.hpp"
+#include "src/natural/estimate.hpp"
 #include "teralimb/trees.hpp"
 
 namespace teralimb {
@@ -21,7 +22,8 @@ Word findings_bytes(const ListFile& list) {
   return list.census().limbs() * kDigitsOfLimb + list.census().count() * kLineBytes;
 }
 
-Report plan_batch_gcd(Operation& operation, const ListFile& list, Compression compression) {
+Report plan_batch_gcd(Operation& operation, const ListFile& list, Compression compression,
+                      Action action) {
   // For the entries and the residues on the host, which are at most so much or a run's worth.
   constexpr Word kEntriesBytes = 64 << 20;
   constexpr Word kHostBytesEach = 64;
@@ -32,7 +34,11 @@ Report plan_batch_gcd(Operation& operation, const ListFile& list, Compression co
       "", {.memory = operation.side_workspace_bytes(input_bytes) + compressor_bytes(compression) +
                      list.ram_bytes() + kEntriesBytes + kHostBytesEach * census.count(),
            .bytes_read = input_bytes});
-  Report report = estimate_tree(state, census, compressor_bytes(compression) + list.ram_bytes());
+  const auto cost_with = [&](const Options& options) { return tree_cost(options, census, true); };
+  Report report = natural::estimate(state, cost_with,
+                                    {.ram_bytes = compressor_bytes(compression) + list.ram_bytes(),
+                                     .action = action})
+                      .report;
   report.predicted_seconds +=
       files.predicted_seconds + integer::gcds_seconds(census, state.options.threads);
   Usage& planned = report.planned;
@@ -85,7 +91,8 @@ BatchGcdReport write_batch_gcd(Engine& engine, const NumberFile& output, const N
   const ListFile list(operation, input);
   if (action == Action::run) operation.keep_checkpoints([&] { return list.identity("batch-gcd"); });
   BatchGcdReport result{
-      job::plan_whole(state, [&] { return plan_batch_gcd(operation, list, encoding.compression); }),
+      job::plan_whole(
+          state, [&] { return plan_batch_gcd(operation, list, encoding.compression, action); }),
       list.census().count()};
   if (action == Action::plan) return result;
   operation.follow(result.report);

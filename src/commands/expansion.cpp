@@ -40,6 +40,34 @@ std::string identity_of(const Expansion& expansion) {
          (expansion.verify ? " --verify" : "");
 }
 
+/// `verify` takes the arguments of `verify_pi`.
+real::Places compute_places(job::Job& job, const Expansion& expansion,
+                            const std::function<void(const Integer&, Word, Word)>& verify) {
+  return {expansion.constant, expansion.places, expansion.radix, [&](Word bits) {
+            Integer value = real::compute(expansion.constant, bits, &job);
+            if (expansion.verify) {
+              job.enter("verify", 1);
+              integer::memo(real::verified_name(bits, integer::residue_of(value)), [&] {
+                verify(value, bits, real::Places::bits_for(expansion.places, expansion.radix));
+                return integer::Integers{};
+              });
+            }
+            job.enter("conversion");
+            return value;
+          }};
+}
+
+void simulate(natural::Context& context, const Expansion& expansion) {
+  product::Simulation& simulation = *context.simulation();
+  const real::Places places =
+      compute_places(context.job(), expansion, [&](const Integer&, Word bits, Word) {
+        simulation.compute(real::kVerifyProducts *
+                           natural::product_seconds(context.machine(), bits / 64));
+      });
+  context.job().enter("write");
+  places.write([](std::string_view) {});
+}
+
 /// Gives the text to `sink`. Any `output` is opened once the checkpoint is known to be this job's.
 ExpansionReport expand(const Engine& engine, const Expansion& expansion, DigitOutput* output,
                        const integer::TextSink& sink) {
@@ -48,28 +76,17 @@ ExpansionReport expand(const Engine& engine, const Expansion& expansion, DigitOu
   product::EngineState& state = product::state_of(engine);
   job::Job job(state);
   job.keep_checkpoints([&] { return identity_of(expansion); });
-  const auto [plan, schedule] = plan_digits(state, cost, output, natural::Margin::advised);
+  const auto [plan, schedule] =
+      plan_digits(state, cost, output, natural::Margin::advised, Action::run);
   if (output != nullptr) output->open();
   job.follow(plan);
   job.expect(schedule);
 
   const natural::Context context(state, cost);
-  reserve_memory(context, cost, plan);
+  reserve_memory(context, cost);
   job.migrate([&] { compat::migrate_constant(job, expansion); });
 
-  const real::Places places(expansion.constant, expansion.places, expansion.radix, [&](Word bits) {
-    Integer value = real::compute(expansion.constant, bits, &job);
-    if (expansion.verify) {
-      job.enter("verify", 1);
-      integer::memo(real::verified_name(bits, integer::residue_of(value)), [&] {
-        real::verify_pi(value, bits, real::Places::bits_for(expansion.places, expansion.radix));
-        return integer::Integers{};
-      });
-    }
-    job.enter("conversion");
-    return value;
-  });
-
+  const real::Places places = compute_places(job, expansion, real::verify_pi);
   job.enter("write", places.bytes());
   return write_places(job, plan, places, checks_of(expansion), output, sink);
 }
@@ -77,24 +94,18 @@ ExpansionReport expand(const Engine& engine, const Expansion& expansion, DigitOu
 }  // namespace
 
 natural::Estimate plan_digits(product::EngineState& state, natural::Cost cost,
-                              const DigitOutput* output, natural::Margin margin) {
+                              const DigitOutput* output, natural::Margin margin, Action action) {
   const Word bytes = output != nullptr ? output->bytes() : 0;
-  cost.steps = [bytes, before = cost](natural::Ledger& ledger) {
-    before.account(ledger);
-    ledger.begin("write");
-    // A CPU's thread spells a word and checks its text in the time that it copies so many bytes.
-    constexpr double kSpellingBytes = 96;
-    const auto limbs = static_cast<double>(before.limbs);
-    const plan::Machine& machine = ledger.machine();
-    const double spelling = machine.processor == plan::Processor::gpu
-                                ? kernels::kWordDigits / machine.gpu.pinned_rate
-                                : kSpellingBytes / machine.ram.copy_rate / machine.threads;
-    ledger.pass(limbs, 0);
-    ledger.wait(std::max(static_cast<double>(bytes) / machine.disk.write_rate, spelling * limbs) /
-                static_cast<double>(machine.ranks));
+  cost.steps = [bytes, before = cost](natural::Context& context) {
+    product::Simulation& simulation = *context.simulation();
+    const EngineScope scope(simulation.engine());
+    simulation.without_cost([&] { reserve_memory(context, before); });
+    before.simulate(context);
+    context.job().enter("write");
+    simulation.wait(static_cast<double>(bytes) / context.machine().disk.write_rate);
   };
-  natural::Estimate estimate =
-      natural::estimate(state, cost, 0, output != nullptr ? output->fixed_ram_bytes() : 0, margin);
+  natural::Estimate estimate = natural::estimate(
+      state, cost, {0, output != nullptr ? output->fixed_ram_bytes() : 0, margin, action});
   estimate.report.planned.bytes_written += bytes;
   if (state.options.assume && bytes != 0)
     estimate.report.description +=
@@ -102,17 +113,16 @@ natural::Estimate plan_digits(product::EngineState& state, natural::Cost cost,
   return estimate;
 }
 
-void reserve_memory(const natural::Context& context, const natural::Cost& cost,
-                    const Report& plan) {
+void reserve_memory(const natural::Context& context, const natural::Cost& cost) {
   product::EngineState& state = context.state();
   state.pool.workspace().release();
   const std::uint64_t limit_bytes = state.pool.limit_bytes(context.tier());
   // With room for so many operands, no product goes to the planner, which could not use the slab.
   constexpr std::uint64_t kResidentOperands = 11;
-  const bool stays = context.on_gpu() && !natural::is_forced(state.options.strategy, cost.limbs) &&
-                     kResidentOperands * cost.limbs <= context.room_limbs();
-  const bool fits = plan.strategy == "memory" && resident_bytes(cost) <= limit_bytes;
-  if (!context.has_ranks() && (stays || fits))
+  const bool stays = context.on_gpu() && kResidentOperands * cost.limbs <= context.room_limbs();
+  if (context.machine().ranks == 1 && !context.has_ranks() &&
+      !natural::is_forced(state.options.strategy, cost.limbs) &&
+      (stays || resident_bytes(cost) <= limit_bytes))
     state.pool.reserve(context.tier(), resident_bytes(cost));
   context.job().reset_peaks();
   context.job().advance();
@@ -151,17 +161,7 @@ natural::Cost cost_of(const Expansion& expansion) {
           real::products_for(expansion.constant, bits) +
               (expansion.radix == 10 ? kDecimalProducts : 0) +
               (expansion.verify ? real::kVerifyProducts : 0) + kWriteProducts,
-          kNumbers,
-          [expansion, bits](natural::Ledger& ledger) {
-            real::account_constant(ledger, expansion.constant, bits);
-            if (expansion.verify) {
-              ledger.begin("verify");
-              ledger.wait(real::kVerifyProducts *
-                          natural::product_seconds(ledger.machine(), bits / 64));
-            }
-            ledger.begin("conversion");
-            real::Places::account(ledger, expansion.places, expansion.radix);
-          },
+          kNumbers, [expansion](natural::Context& context) { simulate(context, expansion); },
           kScratchNumbers};
 }
 
@@ -177,7 +177,7 @@ ExpansionReport write_constant(Engine& engine, const NumberFile& file, const Exp
   if (action == Action::plan) {
     return {job::plan_whole(state, [&] {
       const commands::DigitOutput output = make_output();
-      return commands::plan_digits(state, cost, &output, natural::Margin::required).report;
+      return commands::plan_digits(state, cost, &output, natural::Margin::required, action).report;
     })};
   }
   commands::DigitOutput output = make_output();

@@ -9,8 +9,10 @@
 #include "src/compat/version1.hpp"
 #include "src/expression/cost.hpp"
 #include "src/expression/run.hpp"
+#include "src/expression/simulate.hpp"
 #include "src/integer/memo.hpp"
 #include "src/job/shortage.hpp"
+#include "src/natural/estimate.hpp"
 #include "src/natural/radix.hpp"
 
 namespace teralimb::commands {
@@ -20,17 +22,11 @@ using expression::Bounds;
 using natural::Cost;
 
 /// Of a number that goes between a file and the pool as it is.
-Cost copy_cost(std::uint64_t limbs, double reads, double writes) {
-  return {limbs, 0.1, 1, [=](natural::Ledger& ledger) {
-            const auto size = static_cast<double>(limbs);
-            ledger.pass(reads * size, writes * size);
-          }};
-}
+Cost copy_cost(std::uint64_t limbs) { return {limbs, 0.1, 1}; }
 
 Cost load_cost(const Input& input) {
   const std::uint64_t limbs = input.extent().limbs();
-  if (input.is_decimal()) return natural::from_words_cost(limbs);
-  return is_adopted(input) ? copy_cost(limbs, 0, 0) : copy_cost(limbs, 1, 1);
+  return input.is_decimal() ? natural::from_words_cost(limbs) : copy_cost(limbs);
 }
 
 class ExpressionJob {
@@ -45,19 +41,16 @@ class ExpressionJob {
   /// Plans for the largest values that the bounds allow. If those would not fit, the true ones
   /// still may, so a run goes ahead unless the smallest would not either.
   Report plan(Action action) {
-    std::map<std::string, Bounds> files;
-    for (const auto& [name, input] : named_) files[name] = bounds_of_input(operation_, *input);
+    for (const auto& [name, input] : named_) files_[name] = bounds_of_input(operation_, *input);
     const expression::Estimate found =
-        expression::estimate(program_, files, plannable_bits(operation_.state().options, action));
+        expression::estimate(program_, files_, plannable_bits(operation_.state().options, action));
     result_ = found.result;
-    const auto plan_whole = [&](const expression::Tally& tally, double result_bits) {
-      if (action == Action::run) return plan_for(tally, result_bits, natural::Margin::advised);
-      return job::plan_whole(operation_.state(), [&] {
-        return plan_for(tally, result_bits, natural::Margin::required);
-      });
+    const auto plan_whole = [&](const expression::Tally& tally, expression::BitsOf bits) {
+      if (action == Action::run) return plan_for(tally, bits, action);
+      return job::plan_whole(operation_.state(), [&] { return plan_for(tally, bits, action); });
     };
     try {
-      return plan_whole(found.most, result_.most_bits());
+      return plan_whole(found.most, &Bounds::most_bits);
     } catch (const Error& error) {
       if (has_known_size()) throw;
       const Error at_largest(
@@ -66,7 +59,7 @@ class ExpressionJob {
       const auto* const shortage = dynamic_cast<const Shortage*>(&error);
       if (action == Action::plan && shortage != nullptr)
         throw Shortage(at_largest, shortage->plan());
-      Report report = plan_whole(found.least, result_.least_bits());
+      Report report = plan_whole(found.least, &Bounds::least_bits);
       if (action == Action::plan) throw Error(at_largest);
       return with_all_there_is(std::move(report));
     }
@@ -101,51 +94,31 @@ class ExpressionJob {
            (result_.is_negative() || !result_.may_be_negative);
   }
 
-  Report plan_for(const expression::Tally& steps, double result_bits, natural::Margin margin) {
+  Report plan_for(const expression::Tally& steps, expression::BitsOf bits, Action action) {
+    const double result_bits = (result_.*bits)();
     output_.require(extent_for(result_bits, result_.is_negative()));
-    expression::Tally loads;
     expression::Tally all = steps;
-    const std::uint64_t memory = operation_.state().options.memory;
     double held_limbs = 0;
-    double in_place_limbs = 0;
     Usage files{.memory = output_.ram_bytes() + operation_.side_workspace_bytes(std::max(
                                                     largest_bytes(inputs_), output_.bytes())),
                 .bytes_written = output_.bytes()};
     for (const auto& input : inputs_) {
-      for (expression::Tally* tally : {&loads, &all})
-        tally->add(load_cost(*input), held_limbs, in_place_limbs);
+      all.add(load_cost(*input), held_limbs);
       held_limbs += static_cast<double>(input->extent().limbs());
-      if (is_adopted(*input)) in_place_limbs += static_cast<double>(input->extent().limbs());
-      // A file that is used in place is read to be checked, and again by a step in
-      // memory unless it could stay there.
-      const bool is_read_again =
-          input->limbs() && input->bytes() < memory && 16 * input->bytes() > memory;
-      const std::uint64_t bytes = input->bytes() * (is_read_again ? 2 : 1);
-      files.bytes_read += bytes + input->checking_bytes(bytes);
+      // The simulation counts the reads of a file that is used in place.
+      files.bytes_read +=
+          (is_adopted(*input) ? 0 : input->bytes()) + input->checking_bytes(input->bytes());
     }
     const std::uint64_t limbs = expression::limbs_of(result_bits + 1);
-    const Cost save = output_.is_decimal() ? natural::to_words_cost(limbs) : copy_cost(limbs, 1, 0);
-    all.add(save, 0);
+    all.add(output_.is_decimal() ? natural::to_words_cost(limbs) : copy_cost(limbs), 0);
     Cost cost = all.cost();
-    cost.steps = [&](natural::Ledger& ledger) {
-      ledger.begin("load");
-      const auto stream = [&](std::uint64_t bytes) {
-        ledger.wait(streaming_seconds(bytes / ledger.machine().ranks));
-      };
-      for (const auto& input : inputs_) stream(input->bytes());
-      loads.account(ledger);
-      ledger.begin(phase_);
-      steps.account(ledger);
-      ledger.begin("save");
-      const auto in_place = ledger.hold(result_.is_in_place ? -static_cast<double>(limbs) : 0);
-      save.account(ledger);
-      ledger.pass(static_cast<double>(limbs), 0);
-      stream(files.bytes_written);
-    };
+    cost.steps = [&](natural::Context& context) { simulate(context, bits); };
 
     product::EngineState& state = operation_.state();
-    auto [report, schedule] =
-        natural::estimate(state, cost, output_.scratch_disk_bytes(), output_.ram_bytes(), margin);
+    const auto margin =
+        action == Action::run ? natural::Margin::advised : natural::Margin::required;
+    auto [report, schedule] = natural::estimate(
+        state, cost, {output_.scratch_disk_bytes(), output_.ram_bytes(), margin, action});
     schedule_ = std::move(schedule);
     const Report streaming = operation_.plan_streaming("", files);
     Usage& planned = report.planned;
@@ -157,6 +130,29 @@ class ExpressionJob {
     return report;
   }
 
+  /// As `run`.
+  void simulate(natural::Context& context, expression::BitsOf bits) const {
+    product::Simulation& simulation = *context.simulation();
+    const EngineScope scope(simulation.engine());
+    context.job().enter("load");
+    std::map<std::string, Integer> values;
+    {
+      std::map<const Input*, Integer> loaded;
+      for (const auto& [name, input] : named_) {
+        if (!loaded.contains(input.get())) {
+          loaded[input.get()] = simulate_reading(*input);
+          if (!is_adopted(*input)) simulation.wait(streaming_seconds(input->bytes()));
+        }
+        values[name] = loaded[input.get()];
+      }
+    }
+    context.job().enter(phase_);
+    const Integer result = expression::simulate(context, program_, files_, std::move(values), bits);
+    context.job().enter("save");
+    simulate_writing(result, output_);
+    simulation.wait(streaming_seconds(output_.bytes()));
+  }
+
   [[nodiscard]] Report with_all_there_is(Report report) const {
     product::EngineState& state = operation_.state();
     const bool may_use_gpu = state.selector.processor_for(HUGE_VAL) == plan::Processor::gpu;
@@ -165,6 +161,7 @@ class ExpressionJob {
     planned.memory = state.options.memory;
     planned.gpu_memory = may_use_gpu ? state.pool.gpu()->limit_bytes() : 0;
     planned.scratch = state.pool.scratch().free_bytes();
+    report.scratch_margin = 0;
     if (planned.checkpoint != 0) {
       std::error_code unknown;
       planned.checkpoint = std::max<std::uint64_t>(
@@ -209,6 +206,7 @@ class ExpressionJob {
   std::string_view phase_;
   Inputs inputs_;
 
+  std::map<std::string, Bounds> files_;
   Bounds result_;
   job::Schedule schedule_;
 };
@@ -220,8 +218,7 @@ Bounds bounds_of_input(Operation& operation, const Input& input) {
   const auto bits = static_cast<double>(extent.bits);
   if (bits <= expression::kMaxShortBits)
     return expression::bounds_of(read_integer(operation, input));
-  if (!input.is_decimal())
-    return {extent.negative, false, !extent.negative, bits - 8, bits, {}, is_adopted(input)};
+  if (!input.is_decimal()) return {extent.negative, false, !extent.negative, bits - 8, bits};
   const auto digits = static_cast<double>(input.decimal_digits());
   return {extent.negative, false, !extent.negative, (digits - 1) * std::log2(10.0),
           digits * std::log2(10.0)};

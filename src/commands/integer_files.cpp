@@ -78,6 +78,20 @@ void write_integer(Operation& operation, const Integer& x, Output& output) {
   write_text(output.stream(), "\n");
 }
 
+Integer simulate_reading(const Input& input) {
+  const std::uint64_t limbs = input.extent().limbs();
+  if (limbs <= integer::kSmallLimbs) return {};
+  if (is_adopted(input)) return integer::placeholder_file(limbs);
+  return input.is_decimal() ? integer::read_decimal(input.decimal_digits(), false, [](auto) {})
+                            : integer::make_integer(limbs, false, [](storage::Store&) {});
+}
+
+void simulate_writing(const Integer& x, const Output& output) {
+  if (output.is_discarded() || x.limbs() <= integer::kSmallLimbs) return;
+  output.is_decimal() ? integer::write_decimal(x, [](std::string_view) {})
+                      : integer::with_limbs(x, [](storage::Store&) {});
+}
+
 }  // namespace teralimb::commands
 
 namespace teralimb {

@@ -61,13 +61,14 @@ ExpansionReport expand_real(const Engine& engine, const RealExpansion& expansion
       *digits =
           integer::text_with_room(expansion.places + evaluation.lead_bytes(), "`write_digits`");
     }
-    return plan_digits(state, cost, output ? &*output : nullptr, natural::Margin::required).report;
+    return plan_digits(state, cost, output ? &*output : nullptr, natural::Margin::required, action)
+        .report;
   });
   if (action == Action::plan) return {plan};
   job.follow(plan);
   job.expect(cost.products);
   const natural::Context context(state, cost);
-  reserve_memory(context, cost, plan);
+  reserve_memory(context, cost);
 
   const real::Places places = evaluation.run();
   job.skip_to(kWriteProducts);

@@ -20,14 +20,15 @@ struct Bounds {
   double most_log2 = HUGE_VAL;
   /// The value itself, if it is short.
   std::optional<Integer> value = {};
-  /// Whether it is read where it lies, and so takes no scratch.
-  bool is_in_place = false;
 
   [[nodiscard]] bool is_negative() const { return !may_be_zero && !may_be_positive; }
   [[nodiscard]] bool is_zero() const { return !may_be_negative && !may_be_positive; }
   [[nodiscard]] double least_bits() const { return may_be_zero ? 0 : least_log2; }
   [[nodiscard]] double most_bits() const { return most_log2 + 1; }
 };
+
+/// One end of the bounds: `least_bits` or `most_bits`.
+using BitsOf = double (Bounds::*)() const;
 
 Bounds bounds_of(const Integer& x);
 

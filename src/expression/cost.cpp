@@ -13,8 +13,6 @@ namespace teralimb::expression {
 namespace {
 
 using natural::Cost;
-using natural::Ledger;
-using Steps = std::function<void(Ledger&)>;
 
 /// A step's sizes, in limbs.
 struct Sizes {
@@ -28,38 +26,52 @@ bool is_power_of_two(const Bounds& x) {
   return x.value && mpz_popcount(integer::Access::mpz(abs(*x.value))) == 1;
 }
 
-/// A number that doubles up to twice `half` limbs, by so many squares a step. In the last step, so
-/// many `products` stand in for them.
-Steps doublings(std::uint64_t half, double squares, double products) {
-  return [=](Ledger& ledger) {
-    for (std::uint64_t limbs = half; limbs > integer::kSmallLimbs / 2; limbs /= 2) {
-      const auto size = static_cast<double>(limbs);
-      const auto held = ledger.hold(squares * squares * size);
-      const bool is_last = limbs == half && products != 0;
-      ledger.repeat(is_last ? 0 : squares, [&] { ledger.square(size); });
-      ledger.repeat(is_last ? products : 0, [&] { ledger.product(size, size); });
-      ledger.repeat(is_last ? 1 : 2 * squares - 1.5, [&] { ledger.pass(3 * size, 2 * size); });
-    }
-  };
+/// Follows the stack of a program's values, at one end of their bounds.
+class Side {
+ public:
+  Side(Tally& tally, BitsOf bits) : tally_(tally), bits_(bits) {}
+
+  /// A count of -1 lets go of it.
+  void hold(const Bounds& x, double count = 1) {
+    held_limbs_ += count * static_cast<double>(limbs(x));
+  }
+
+  void take(const Step& step, const Operands<Bounds>& operands, const Bounds& result) {
+    tally_.add(cost_of(step, operands, result, bits_), held_limbs_);
+    for (unsigned i = 0; i < step.operands(); ++i) hold(operands[i], -1);
+    hold(result);
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t limbs(const Bounds& x) const { return limbs_of((x.*bits_)()); }
+
+  Tally& tally_;
+  BitsOf bits_;
+  double held_limbs_ = 0;
+};
+
+void require_room(const Step& step, const Bounds& result) {
+  if (result.value || step.op == Op::name) return;
+  try {
+    integer::require_room(result.least_bits());
+  } catch (const Error& error) {
+    throw error_at(step.column, error.what(), error.code());
+  }
 }
 
-/// A tree with a root of so many limbs, and so many products of its halves for each node.
-Steps tree(std::uint64_t root_limbs, double products) {
-  return [=](Ledger& ledger) {
-    const auto size = static_cast<double>(root_limbs);
-    const auto held = ledger.hold(size);
-    std::uint64_t limbs = root_limbs;
-    for (; limbs > std::max(ledger.room_limbs() / 16, integer::kSmallLimbs) || limbs > 1 << 20;
-         limbs /= 2) {
-      const auto node = static_cast<double>(limbs);
-      ledger.repeat(products * size / node, [&] { ledger.product(node / 2, node / 2); });
-    }
-    ledger.batches(products * size * std::max(std::log2(static_cast<double>(limbs) / 64), 0.0));
-  };
+}  // namespace
+
+std::uint64_t limbs_of(double bits) {
+  return static_cast<std::uint64_t>(std::ceil(std::min(bits / 64, 0x1p50)));
 }
 
-/// Its numbers count the result and what is held on the way, but not the operands.
-Cost cost_of(const Step& step, const Bounds& a, const Sizes& limbs, double b_bits) {
+Cost cost_of(const Step& step, const Operands<Bounds>& operands, const Bounds& result,
+             BitsOf bits) {
+  const auto of = [&](unsigned i) {
+    return i < step.operands() ? limbs_of((operands[i].*bits)()) : 0;
+  };
+  const Sizes limbs{of(0), of(1), of(2), limbs_of((result.*bits)())};
+  const double b_bits = std::min((operands[1].*bits)(), 0x1p56);
   Cost linear = natural::scan_cost(limbs.result);
   const std::uint64_t half = limbs.result / 2 + 1;
   if (step.op == Op::powmod || (step.op == Op::remainder && step.is_modular)) {
@@ -81,8 +93,7 @@ Cost cost_of(const Step& step, const Bounds& a, const Sizes& limbs, double b_bit
     case Op::max:
       return {};
     case Op::popcount:
-      return {limbs.a, linear.products, 0,
-              [size = static_cast<double>(limbs.a)](Ledger& ledger) { ledger.pass(size, 0); }};
+      return {limbs.a, linear.products, 0};
     case Op::multiply:
       return natural::multiply_cost(limbs.a, limbs.b);
     case Op::divide:
@@ -91,10 +102,9 @@ Cost cost_of(const Step& step, const Bounds& a, const Sizes& limbs, double b_bit
     case Op::sqrt:
       return natural::root_cost(limbs.result);
     case Op::power:
-      return step.is_modular || is_power_of_two(a) ? linear
-                                                   : Cost{half, 1.5, 5, doublings(half, 1, 0)};
+      return step.is_modular || is_power_of_two(operands[0]) ? linear : Cost{half, 1.5, 5};
     case Op::fibonacci:
-      return {half, 2.5, 7, doublings(half, 2, 1)};
+      return {half, 2.5, 7};
     case Op::gcd:
     case Op::lcm:
     case Op::invert:
@@ -103,94 +113,25 @@ Cost cost_of(const Step& step, const Bounds& a, const Sizes& limbs, double b_bit
       return {longer,
               1 + 2 * std::log2(shorter) * static_cast<double>(shorter) /
                       static_cast<double>(longer + 1),
-              10, [longer, shorter](Ledger& ledger) {
-                natural::divide_cost(longer, shorter).account(ledger);
-                const auto held = ledger.hold(2 * static_cast<double>(shorter));
-                tree(shorter / 2, 12)(ledger);
-              }};
+              10};
     case Op::root:
       return {limbs.a / 2 + 1, 4, 10};
     case Op::primorial:
     case Op::binomial:
     case Op::factorial:
-      return {half, std::log2(static_cast<double>(half)), 8, tree(limbs.result, 1)};
+      return {half, std::log2(static_cast<double>(half)), 8};
     case Op::shift_right:
-      return {limbs.a, linear.products, 3, natural::scan_cost((limbs.a + limbs.result) / 2).steps};
+      return {limbs.a, linear.products, 3};
     default:
       return linear;
   }
 }
 
-/// Follows the stack of a program's values, at one end of their bounds.
-class Side {
- public:
-  Side(Tally& tally, double (Bounds::*bits)() const) : tally_(tally), bits_(bits) {}
-
-  /// A count of -1 lets go of it.
-  void hold(const Bounds& x, double count = 1) {
-    held_limbs_ += count * static_cast<double>(limbs(x));
-    if (x.is_in_place) in_place_limbs_ += count * static_cast<double>(limbs(x));
-  }
-
-  void take(const Step& step, const Operands<Bounds>& operands, const Bounds& result) {
-    const auto of = [&](unsigned i) { return i < step.operands() ? limbs(operands[i]) : 0; };
-    const Sizes sizes{of(0), of(1), of(2), limbs(result)};
-    tally_.add(cost_of(step, operands[0], sizes, std::min((operands[1].*bits_)(), 0x1p56)),
-               held_limbs_, in_place_limbs_);
-    for (unsigned i = 0; i < step.operands(); ++i) hold(operands[i], -1);
-    hold(result);
-  }
-
- private:
-  [[nodiscard]] std::uint64_t limbs(const Bounds& x) const { return limbs_of((x.*bits_)()); }
-
-  Tally& tally_;
-  double (Bounds::*bits_)() const;
-  double held_limbs_ = 0;
-  double in_place_limbs_ = 0;
-};
-
-void require_room(const Step& step, const Bounds& result) {
-  if (result.value || step.op == Op::name) return;
-  try {
-    integer::require_room(result.least_bits());
-  } catch (const Error& error) {
-    throw error_at(step.column, error.what(), error.code());
-  }
-}
-
-}  // namespace
-
-std::uint64_t limbs_of(double bits) {
-  return static_cast<std::uint64_t>(std::ceil(std::min(bits / 64, 0x1p50)));
-}
-
-void Tally::add(const Cost& cost, double held_limbs, double in_place_limbs) {
-  // Past so many steps, an expression's size would cost its plan more than their detail is worth.
-  constexpr std::size_t kMostSteps = 4096;
-  if (cost.limbs > integer::kSmallLimbs && steps_.size() < kMostSteps) {
-    steps_.emplace_back(cost, held_limbs - in_place_limbs);
-  } else {
-    short_work_ += cost.work();
-    short_peak_limbs_ =
-        std::max(short_peak_limbs_, held_limbs + cost.numbers * static_cast<double>(cost.limbs));
-  }
+void Tally::add(const Cost& cost, double held_limbs) {
   const auto limbs = static_cast<double>(cost.limbs);
   largest_limbs_ = std::max(largest_limbs_, cost.limbs);
   work_ += cost.work();
   peak_limbs_ = std::max(peak_limbs_, held_limbs + cost.numbers * limbs);
-}
-
-void Tally::account(Ledger& ledger) const {
-  {
-    const auto held = ledger.hold(short_peak_limbs_);
-    ledger.pass(0, 0);
-    ledger.batches(short_work_);
-  }
-  for (const auto& [cost, held_limbs] : steps_) {
-    const auto held = ledger.hold(held_limbs);
-    cost.account(ledger);
-  }
 }
 
 Cost Tally::cost() const {
@@ -213,7 +154,6 @@ Estimate estimate(const Program& program, const std::map<std::string, Bounds>& f
     // At its last use, a file's value is handed over.
     if (file != files.end() && --uses.at(step.text) == 0) return file->second;
     Bounds result = file != files.end() ? file->second : bounds_of(step, operands);
-    if (file == files.end()) result.is_in_place = false;
     if (result.least_bits() > plannable_bits) require_room(step, result);
     least.take(step, operands, result);
     most.take(step, operands, result);

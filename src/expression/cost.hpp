@@ -2,8 +2,6 @@
 
 #include <map>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "src/expression/bounds.hpp"
 #include "src/natural/cost.hpp"
@@ -13,11 +11,8 @@ namespace teralimb::expression {
 /// Adds up steps of many sizes, in limbs.
 class Tally {
  public:
-  /// `held_limbs` is all that is in hand beside what the cost counts, and `in_place_limbs` the part
-  /// of that which stays in its files.
-  void add(const natural::Cost& cost, double held_limbs, double in_place_limbs = 0);
-  /// Names the steps of all that has been added.
-  void account(natural::Ledger& ledger) const;
+  /// `held_limbs` is all that is in hand beside what the cost counts.
+  void add(const natural::Cost& cost, double held_limbs);
 
   /// The sum of the steps' `Cost::work`.
   [[nodiscard]] double work() const { return work_; }
@@ -27,10 +22,6 @@ class Tally {
   std::uint64_t largest_limbs_ = 1;
   double work_ = 0;
   double peak_limbs_ = 0;
-  /// The long steps, each with the limbs that are held beside it, and the work of the rest.
-  std::vector<std::pair<natural::Cost, double>> steps_;
-  double short_work_ = 0;
-  double short_peak_limbs_ = 0;
 };
 
 /// What a program will give and take, by the sizes of its values.
@@ -45,6 +36,10 @@ struct Estimate {
 /// current engine. Of a name that `files` lacks, nothing is known.
 Estimate estimate(const Program& program, const std::map<std::string, Bounds>& files,
                   double plannable_bits = 0);
+
+/// Its numbers count the result and what is held on the way, but not the operands.
+natural::Cost cost_of(const Step& step, const Operands<Bounds>& operands, const Bounds& result,
+                      BitsOf bits);
 
 /// Rounded up, and no more than any engine could be asked about.
 std::uint64_t limbs_of(double bits);

@@ -41,28 +41,12 @@ class RootStep {
   Integer error_;
 };
 
-/// `RootStep`, for a multiple of y by a number of so many limbs.
-void account_root_step(natural::Ledger& ledger, double half, double factor_limbs) {
-  account_inverse_root(ledger, half);
-  const auto y = ledger.hold(half);
-  ledger.square(half);
-  ledger.product(2 * half, 1);
-  ledger.pass(2 * half, half);
-  const auto error = ledger.hold(half);
-  ledger.product(factor_limbs, half);
-  if (factor_limbs != 0) ledger.pass(factor_limbs + half, half);
-  const auto multiple = ledger.hold(factor_limbs != 0 ? 2 * half : 0);
-  ledger.product(half, half);
-  const auto correction = ledger.hold(2 * half);
-  ledger.pass(factor_limbs + 3 * half, 2 * half);
-}
-
 }  // namespace
 
 Integer add_shifted(const Integer& a, Word a_shift, const Integer& b, Word b_shift, Word cut,
                     std::optional<Word> bits) {
   const Word whole_bits = std::max(a.bits() + a_shift, b.bits() + b_shift) + 1;
-  if (whole_bits <= 64 * kSmallLimbs) {
+  if (whole_bits <= 64 * kSmallLimbs || (a.sign() == 0 && b.sign() == 0)) {
     const Integer whole = (a << a_shift) + (b << b_shift);
     return whole.sign() < 0 ? -(-whole >> cut) : whole >> cut;
   }
@@ -90,16 +74,6 @@ Integer inverse_root(Word square, Word bits) {
     const RootStep step(square, bits / 2 + kGuardBits);
     return {step.corrected(step.y(), bits)};
   })[0];
-}
-
-void account_inverse_root(natural::Ledger& ledger, double limbs) {
-  if (64 * limbs <= kMostExactBits)
-    return natural::root_cost(static_cast<Word>(limbs)).account(ledger);
-  account_root_step(ledger, limbs / 2, 0);
-}
-
-void account_divided_by_root(natural::Ledger& ledger, double limbs) {
-  account_root_step(ledger, limbs / 2, limbs);
 }
 
 Integer divided_by_root(Integer x, Word square) {

@@ -24,7 +24,4 @@ Integer approximate_quotient(const Integer& a, Word shift, const Integer& b);
 Integer inverse_root(Word square, Word bits);
 Integer divided_by_root(Integer x, Word square);
 
-void account_inverse_root(natural::Ledger& ledger, double limbs);
-void account_divided_by_root(natural::Ledger& ledger, double limbs);
-
 }  // namespace teralimb::integer

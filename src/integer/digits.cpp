@@ -10,6 +10,7 @@
 #include "src/natural/radix.hpp"
 #include "src/natural/scans.hpp"
 #include "src/natural/shards.hpp"
+#include "src/natural/simulated.hpp"
 #include "storage/memory.hpp"
 
 namespace teralimb::integer {
@@ -26,8 +27,20 @@ using storage::Tier;
 /// Of the buffers that lie on the ordinary heap.
 constexpr Word kPieceWords = 1 << 13;
 
+/// A thread spells or reads a word, and checks it, in the time that it copies 96 bytes.
+double spelling_seconds(const Context& context, Word words, Word threads) {
+  return 96 * static_cast<double>(words) / static_cast<double>(threads) /
+         context.machine().ram.copy_rate;
+}
+
 /// Returns the residue of the digits as they came.
 Word read_words(Context& context, const Slice& words, Word digits, const DigitSource& source) {
+  if (context.simulation() != nullptr) {
+    context.prepare_to_write(words);
+    simulate_stream(context, {}, words);
+    context.simulation()->wait(spelling_seconds(context, words.limbs, 1));
+    return 0;
+  }
   std::vector<std::uint8_t> text(kPieceWords * kWordDigits);
   std::vector<Word> packed;
   Word padding = words.limbs * kWordDigits - digits;
@@ -116,6 +129,12 @@ std::optional<std::string> decimal_by_gmp(const Integer& x) {
 
 void spell_words(Context& context, const Slice& words, Word residue, const TextSink& sink,
                  const TextSkip& skip) {
+  if (product::Simulation* const simulation = context.simulation()) {
+    if (!context.holds({words})) simulate_stream(context, {words});
+    return context.on_gpu()
+               ? simulation->copied(Tier::gpu, Tier::ram, words.limbs * kWordDigits)
+               : simulation->wait(spelling_seconds(context, words.limbs, context.threads()));
+  }
   // The sink gets both ends, which it may cut short.
   constexpr Word kEndWords = 8;
   Slice rest = words;
@@ -146,6 +165,7 @@ void write_hex(const Integer& x, Word digits, const TextSink& sink) {
   if (!Access::is_small(x)) {
     Calculation c({}, x);
     require_intact(c.context(), c.a());
+    if (c.context().simulation() != nullptr) return simulate_stream(c.context(), {c.a().slice});
   }
   std::vector<Word> limbs;
   std::string text;
@@ -167,7 +187,7 @@ void write_decimal(const Integer& x, const TextSink& sink, const TextSkip& skip)
   const Slice words = c.checked([&] {
     Slice all = integer_to_words(c.context(), c.a().slice, natural::words_for_bits(x.bits()),
                                  c.a().residue);
-    require_check(decimal_residue(c.context(), all, kCheckPrime) == c.a().residue,
+    require_check(c.context(), decimal_residue(c.context(), all, kCheckPrime) == c.a().residue,
                   "conversion to decimal");
     return all;
   });

@@ -2,6 +2,7 @@
 
 #include "src/integer/large.hpp"
 #include "src/natural/shards.hpp"
+#include "src/natural/simulated.hpp"
 #include "storage/memory.hpp"
 
 namespace teralimb::integer {
@@ -14,7 +15,9 @@ Integer make_integer(std::uint64_t limbs, bool negative,
     return Integer::from_limbs(few, negative);
   }
   Calculation c({});
-  return c.result(measure(c.context(), c.context().fill(limbs, fill)), negative);
+  const Slice slice = c.context().fill(limbs, fill);
+  if (c.context().simulation() != nullptr) simulate_stream(c.context(), {}, slice);
+  return c.result(measure(c.context(), slice), negative);
 }
 
 Integer adopt_file(std::shared_ptr<storage::Store> file, std::uint64_t limbs, bool negative) {
@@ -23,6 +26,18 @@ Integer adopt_file(std::shared_ptr<storage::Store> file, std::uint64_t limbs, bo
   slice.block->file = std::move(file);
   if (c.context().shards(limbs)) slice = storage::joined(shards_of(c.context(), slice));
   return c.result(measure(c.context(), slice), negative);
+}
+
+bool is_simulated() { return product::state_of(current_engine()).simulation != nullptr; }
+
+Integer placeholder(std::uint64_t limbs) {
+  Calculation c({});
+  return c.result(natural::placeholder(c.context(), limbs));
+}
+
+Integer placeholder_file(std::uint64_t limbs) {
+  Calculation c({});
+  return c.result(natural::placeholder_file(c.context(), limbs));
 }
 
 void with_limbs(const Integer& x, const std::function<void(storage::Store&)>& use) {
@@ -36,6 +51,7 @@ void with_limbs(const Integer& x, const std::function<void(storage::Store&)>& us
     natural::ShardedStore store(c.context(), c.a().slice);
     return use(store);
   }
+  if (c.context().simulation() != nullptr) simulate_stream(c.context(), {c.a().slice});
   storage::Pinned store(c.a().slice);
   use(store);
 }

@@ -24,6 +24,13 @@ Integer make_integer(std::uint64_t limbs, bool negative,
 /// Uses a file as limbs where it lies, and never writes to it. It is zero past its end.
 Integer adopt_file(std::shared_ptr<storage::Store> file, std::uint64_t limbs, bool negative);
 
+/// Whether the engine is a simulation's, whose numbers have no digits.
+bool is_simulated();
+/// There: a number of about so many limbs that has just been computed, and one that has
+/// been adopted.
+Integer placeholder(std::uint64_t limbs);
+Integer placeholder_file(std::uint64_t limbs);
+
 /// Shows `use` the `x.limbs()` limbs of the magnitude, in a store of any tier. Ranks have to read
 /// the same.
 void with_limbs(const Integer& x, const std::function<void(storage::Store&)>& use);

@@ -6,6 +6,7 @@
 
 #include "src/integer/exchange.hpp"
 #include "src/integer/in_ram.hpp"
+#include "src/natural/simulated.hpp"
 
 // An `Integer` as a value: its life, its size and its limbs.
 
@@ -129,14 +130,17 @@ std::uint64_t Integer::bits() const noexcept {
 void Integer::to_limbs(std::span<std::uint64_t> out, std::uint64_t first_limb) const {
   if (large_ && !large_->magnitude.slice.is_sharded() && out.size() <= 2 * integer::kSmallLimbs &&
       (first_limb != 0 || out.size() < limbs())) {
-    const storage::Pool::Lock lock = product::state_of(large_->engine).pool.lock();
+    product::EngineState& state = product::state_of(large_->engine);
+    const storage::Pool::Lock lock = state.pool.lock();
     const storage::Slice& all = large_->magnitude.slice;
     const Word count = std::min<Word>(out.size(), all.limbs - std::min(first_limb, all.limbs));
-    if (count != 0 && all.block->is_in(storage::Tier::ram)) {
+    if (count != 0 && all.block->is_in(storage::Tier::ram) && state.simulation == nullptr) {
       std::copy_n(InRam::limbs_of(all) + first_limb, count, out.begin());
     } else {
       storage::Pinned(all.part(first_limb, count))
           .read(0, std::as_writable_bytes(out.first(count)));
+      if (state.simulation != nullptr && count != 0 && first_limb + count == all.limbs)
+        out[count - 1] = natural::placeholder_top_limb(bits());
     }
     return void(std::ranges::fill(out.subspan(count), 0));
   }

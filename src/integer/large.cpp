@@ -9,6 +9,7 @@
 #include "src/integer/exchange.hpp"
 #include "src/natural/residues.hpp"
 #include "src/natural/scans.hpp"
+#include "src/natural/simulated.hpp"
 #include "src/plan/planner.hpp"
 #include "src/product/check.hpp"
 #include "storage/system.hpp"
@@ -117,8 +118,11 @@ Integer Calculation::result(const Magnitude& magnitude, bool negative) {
   if (magnitude.slice.limbs > kSmallLimbs) {
     return Access::from_large({engine_, magnitude}, negative);
   }
-  Integer small = Integer::from_limbs(context_.download(magnitude.slice), negative);
-  natural::require_check(residue_of(small) == magnitude.residue, "copy");
+  std::vector<Word> limbs = context_.download(magnitude.slice);
+  if (context_.simulation() != nullptr && !limbs.empty())
+    limbs.back() = natural::placeholder_top_limb(magnitude.bits);
+  Integer small = Integer::from_limbs(limbs, negative);
+  natural::require_check(context_, residue_of(small) == magnitude.residue, "copy");
   return small;
 }
 
@@ -126,6 +130,7 @@ void require_room(double bits, const Integer& operand) {
   if (bits <= 64 * kSmallLimbs) return;
   const Engine owner = engine_of(operand);
   product::EngineState& state = product::state_of(owner);
+  if (state.simulation != nullptr) return;
   const double bytes = bits / 8 / static_cast<double>(state.planned_ranks);
   const Options& options = state.options;
   auto room = static_cast<double>(options.memory);

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "src/integer/exchange.hpp"
 #include "src/integer/in_ram.hpp"
 #include "src/integer/powers.hpp"
 #include "teralimb/number_theory.hpp"
@@ -50,7 +51,7 @@ Integer root(const Integer& x, std::uint64_t n) {
   const EngineScope scope(integer::engine_of(x));
   for (Integer y = rough_root(x, n);;) {
     const Integer lower_power = pow(y, n - 1);
-    if (lower_power * y <= x) return y;
+    if (lower_power * y <= x || integer::is_simulated()) return y;
     y = newton_step(x, n, y, lower_power);
   }
 }

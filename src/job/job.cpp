@@ -82,9 +82,7 @@ void Job::begin(std::string_view phase, double weight, double work) {
 
 void Job::expect(Schedule schedule) {
   schedule_ = std::move(schedule);
-  double seconds = 0;
-  for (const Schedule::Phase& phase : schedule_.phases) seconds += phase.seconds;
-  expect(seconds);
+  expect(schedule_.seconds());
 }
 
 void Job::enter(std::string_view phase, std::optional<double> work) {

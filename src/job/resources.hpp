@@ -19,6 +19,9 @@ class Job;
 /// What an engine's jobs run within, one job at a time.
 struct Resources {
   explicit Resources(const Options& wanted);
+  /// For a simulation, whose options have their defaults.
+  Resources(Options settled, storage::PoolObserver& observer)
+      : options(std::move(settled)), pool(options.memory, options.allow_scratch, observer) {}
 
   /// While it is held, neither plans nor tables depend on the caller's floating-point state.
   struct Lock {

@@ -17,6 +17,12 @@ struct Schedule {
   std::vector<Phase> phases;
   /// A product that has a plan of its own counts as the work that takes as long in memory.
   double seconds_for_work = 0;
+
+  [[nodiscard]] double seconds() const {
+    double sum = 0;
+    for (const Phase& phase : phases) sum += phase.seconds;
+    return sum;
+  }
 };
 
 }  // namespace teralimb::job

@@ -13,6 +13,11 @@ Context::Context(product::EngineState& state, const Cost& cost)
     : state_(state),
       lock_(state.lock()),
       job_(state.job != nullptr ? state.job : &own_job_.emplace(state, "compute")) {
+  if (simulation() != nullptr) {
+    machine_ = simulation()->machine();
+    pool().start_mover(tier(), state.options.threads);
+    return;
+  }
   product::Selector& selector = state.selector;
   const double seconds = cpu_seconds(state, cost);
   const plan::Processor processor = cost.is_brief       ? plan::Processor::cpu
@@ -112,6 +117,12 @@ bool Context::try_run_whole(Tier tier, const Needs& needs, const Aliases& aliase
   const bool fits = pins.pin(needs);
   if (has_ranks() ? !ranks().all(fits) : !fits) return false;
   if (!needs.out.empty()) note_ = {};
+  if (simulation() != nullptr) {
+    simulation()->pass(tier, needs.limbs());
+    pins.commit();
+    simulation()->reach();
+    return true;
+  }
   void* const stream = tier == Tier::gpu ? storage::thread_stream(pool().device()) : nullptr;
   const Call call{pins,
                   state_.kernels(tier),

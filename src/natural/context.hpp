@@ -39,6 +39,8 @@ class Context {
   [[nodiscard]] product::EngineState& state() const { return state_; }
   [[nodiscard]] Pool& pool() const { return state_.pool; }
   [[nodiscard]] job::Job& job() const { return *job_; }
+  /// Null unless the numbers are placeholders.
+  [[nodiscard]] product::Simulation* simulation() const { return state_.simulation; }
 
   [[nodiscard]] const plan::Machine& machine() const { return machine_; }
   [[nodiscard]] Tier tier() const { return plan::home(machine_.processor); }
@@ -46,7 +48,8 @@ class Context {
   [[nodiscard]] Word threads() const { return machine_.threads; }
   /// What the processor's memory holds, and how much of a number a scan streams at once.
   [[nodiscard]] Word room_limbs() const {
-    return (has_ranks() ? state_.common_room_bytes : pool().limit_bytes(tier())) / kLimbBytes;
+    if (has_ranks()) return state_.common_room_bytes / kLimbBytes;
+    return pool().limit_bytes(tier()) / kLimbBytes / machine_.ranks;
   }
   [[nodiscard]] Word chunk_limbs() const;
 
@@ -62,6 +65,11 @@ class Context {
     return has_ranks() && limbs >= least_sharded_limbs();
   }
 
+  /// Whether it would be, in the run that is simulated.
+  [[nodiscard]] bool would_shard(Word limbs) const {
+    return simulation() != nullptr && simulation()->is_shared() && limbs >= least_sharded_limbs();
+  }
+
   /// Whether the slices lie whole in the processor's memory, and no other rank takes part.
   [[nodiscard]] bool holds(const std::vector<Slice>& slices) const;
 
@@ -72,13 +80,17 @@ class Context {
   /// A block in RAM or in scratch, which `fill` writes whole.
   Slice fill(Word limbs, const std::function<void(storage::Store&)>& fill) const;
 
-  /// Pins what `work` needs in a tier and calls it, unless that cannot fit.
+  /// Pins what `work` needs in a tier and calls it, unless that cannot fit. A simulation
+  /// counts a pass over the slices instead.
   bool try_run(Tier tier, const Needs& needs, const Work& work);
   /// The same, but throws.
   void run(Tier tier, const Needs& needs, const Work& work);
 
   /// Counts work, in limbs of products, and lets the job report, cancel or take a checkpoint.
-  void tick(double work = 0) const { job_->advance(work * state_.work_weight); }
+  void tick(double work = 0) const {
+    simulation() != nullptr ? simulation()->advance(work)
+                            : job_->advance(work * state_.work_weight);
+  }
   void finish_queued_work() const;
 
   /// Before work that reads a number part by part: moves it to the processor, if memory is ample.

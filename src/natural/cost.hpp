@@ -5,14 +5,25 @@
 #include <cstdint>
 #include <functional>
 
-#include "src/natural/ledger.hpp"
-#include "src/product/state.hpp"
-#include "teralimb/report.hpp"
+#include "src/product/simulation.hpp"
 
-// What work on long numbers will take, before any of it is done. Each operation's own cost stands
+// What work on long numbers will take, before any of it is done. Each operation has a rough cost
 // beside it.
 
 namespace teralimb::natural {
+
+class Context;
+
+/// A product's working memory in operands: six planes, a kept transform, padding, and the gaps
+/// between pieces.
+inline constexpr double kWorkingNumbers = 17;
+/// Tables, threads' tiles, text on its way out and small pieces.
+inline constexpr std::uint64_t kFixedBytes = 48 << 20;
+
+/// It stops short of overflowing.
+inline std::uint64_t scaled_size(double factor, std::uint64_t size) {
+  return static_cast<std::uint64_t>(std::min(factor * static_cast<double>(size), 0x1p62));
+}
 
 /// Work, measured against the product of two numbers of `limbs` limbs.
 struct Cost {
@@ -21,18 +32,23 @@ struct Cost {
   double products = 0;
   /// The most that it holds at once, in such numbers, operands and working memory aside.
   double numbers = 0;
-  /// Names its steps, for a plan. Without it they are `products` whole products.
-  std::function<void(Ledger&)> steps = {};
+  /// What a simulation runs for it. Without them it runs `products` whole products.
+  std::function<void(Context&)> steps = {};
   /// Its products pay with traffic to keep the scratch within so many numbers.
   double scratch_numbers = HUGE_VAL;
   /// Whether the CPU is done before a GPU would have answered, so that it never takes one.
   bool is_brief = false;
 
-  void account(Ledger& ledger) const;
+  void simulate(Context& context) const;
 
   /// In limbs of products, as progress is counted.
   [[nodiscard]] double work() const { return 2 * static_cast<double>(limbs) * products; }
 };
+
+/// About what a product of two numbers of `limbs` limbs takes in the processor's memory.
+inline double product_seconds(const plan::Machine& machine, std::uint64_t limbs) {
+  return product::seconds_each(machine, 2 * limbs);
+}
 
 double cpu_seconds(const product::EngineState& state, const Cost& cost);
 
@@ -55,26 +71,5 @@ inline std::uint64_t least_sharded_limbs(plan::Processor processor, std::uint64_
                                                                  : 1 << 15;
   return std::max(std::min(room_limbs / 64, most), 2 * kLeastForcedLimbs);
 }
-
-/// What to do if the RAM budget holds the numbers but not the allowance for gaps between them.
-enum class Margin {
-  required,  ///< refuse
-  advised,   ///< warn and plan for the budget as it is, since a run often fits all the same
-};
-
-struct Estimate {
-  Report report;
-  job::Schedule schedule;
-};
-
-/// The back end, the time and the planned usage. Its peaks are upper bounds. Throws if the budgets
-/// or the scratch space are too small, beside an output that takes `output_bytes` of that space
-/// and buffers that will take `ram_bytes`.
-Estimate estimate(product::EngineState& state, const Cost& cost, std::uint64_t output_bytes = 0,
-                  std::uint64_t ram_bytes = 0, Margin margin = Margin::required);
-/// The same for work whose shape depends on the budgets.
-Estimate estimate(product::EngineState& state, const std::function<Cost(const Options&)>& cost_with,
-                  std::uint64_t output_bytes = 0, std::uint64_t ram_bytes = 0,
-                  Margin margin = Margin::required);
 
 }  // namespace teralimb::natural

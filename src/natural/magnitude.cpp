@@ -28,6 +28,15 @@ Word low_residue(Context& context, const Slice& x, Word bit) {
   return minus(residue(context, x.low(limbs)), high_residue(context, x.low(limbs), bit));
 }
 
+/// A placeholder has all the bits of its limbs, so in a simulation a result is given the `bits`
+/// that are likely. It has limbs enough for them.
+Magnitude with_likely_bits(const Context& context, Magnitude x, Word bits) {
+  if (context.simulation() == nullptr) return x;
+  x.slice = x.slice.low(ceil_div(bits, 64));
+  x.bits = std::min(bits, 64 * x.slice.limbs);
+  return x;
+}
+
 }  // namespace
 
 Magnitude measure(Context& context, const Slice& slice) {
@@ -49,52 +58,57 @@ void require_check(bool passed, const char* operation) {
 }
 
 void require_intact(Context& context, const Magnitude& x) {
-  context.job().retry("it",
-                      [&] { require_check(residue(context, x.slice) == x.residue, "number"); });
+  context.job().retry(
+      "it", [&] { require_check(context, residue(context, x.slice) == x.residue, "number"); });
 }
 
 Magnitude accept(Context& context, const Slice& slice, Word residue, const char* operation) {
   Magnitude result = measure(context, slice);
-  require_check(result.residue == residue, operation);
+  require_check(context, result.residue == residue, operation);
   return result;
 }
 
 int compare(Context& context, const Magnitude& a, const Magnitude& b) {
   if (a.bits != b.bits) return a.bits < b.bits ? -1 : 1;
   const int order = a.slice == b.slice ? 0 : compare(context, a.slice, b.slice);
-  require_check(order != 0 || a.residue == b.residue, "comparison");
+  require_check(context, order != 0 || a.residue == b.residue, "comparison");
   return order;
 }
 
 Magnitude add(Context& context, const Magnitude& a, const Magnitude& b) {
   const Slice total = sum(context, std::max(a.bits, b.bits) / 64 + 1, {a.slice, b.slice});
-  return accept(context, total, plus(a.residue, b.residue), "sum");
+  return with_likely_bits(context, accept(context, total, plus(a.residue, b.residue), "sum"),
+                          std::max(a.bits, b.bits) + (a.bits == b.bits ? 1 : 0));
 }
 
 Magnitude subtract(Context& context, const Magnitude& a, const Magnitude& b) {
   const Slice difference = sum(context, a.slice.limbs, {a.slice, -Term(b.slice)});
-  return accept(context, difference, minus(a.residue, b.residue), "difference");
+  return with_likely_bits(
+      context, accept(context, difference, minus(a.residue, b.residue), "difference"), a.bits);
 }
 
 Magnitude shift_left(Context& context, const Magnitude& x, Word bits) {
   const Slice moved = sum(context, ceil_div(x.bits + bits, 64), {Term(x.slice) << bits});
-  return accept(context, moved, shifted(x.residue, bits), "shift");
+  return with_likely_bits(context, accept(context, moved, shifted(x.residue, bits), "shift"),
+                          x.bits + bits);
 }
 
 Magnitude high_part(Context& context, const Magnitude& x, Word bit) {
   if (bit >= x.bits) return {};
   Magnitude high =
       measure(context, sum(context, ceil_div(x.bits - bit, 64), {Term(x.slice) >> bit}));
-  require_check(plus(shifted(high.residue, bit), low_residue(context, x.slice, bit)) == x.residue,
+  require_check(context,
+                plus(shifted(high.residue, bit), low_residue(context, x.slice, bit)) == x.residue,
                 "shift");
-  return high;
+  return with_likely_bits(context, high, x.bits - bit);
 }
 
 Magnitude low_part(Context& context, const Magnitude& x, Word bit) {
   if (bit >= x.bits) return x;
   const Slice low = sum(context, ceil_div(bit, 64),
                         {x.slice, -Term(sum(context, 1, {Term(x.slice) >> bit})) << bit});
-  return accept(context, low, minus(x.residue, high_residue(context, x.slice, bit)), "truncation");
+  const Word expected = minus(x.residue, high_residue(context, x.slice, bit));
+  return with_likely_bits(context, accept(context, low, expected, "truncation"), bit);
 }
 
 BitField bit_field(Context& context, const Magnitude& x, Word bit, Word limbs) {
@@ -102,7 +116,8 @@ BitField bit_field(Context& context, const Magnitude& x, Word bit, Word limbs) {
   const Slice slice = sum(context, limbs, {Term(x.slice) >> bit});
   const Magnitude field{slice, 64 * limbs, residue(context, slice)};
   const Word above = high_residue(context, x.slice, end);
-  require_check(plus(plus(low_residue(context, x.slice, bit), shifted(field.residue, bit)),
+  require_check(context,
+                plus(plus(low_residue(context, x.slice, bit), shifted(field.residue, bit)),
                      above) == x.residue,
                 "shift");
   return {field, residues::unshifted(above, end)};
@@ -139,22 +154,25 @@ Signed add_shifted(Context& context, const Shifted& a, const Shifted& b, Word cu
     const Word part = shifted(x->magnitude.residue, x->bits + pad);
     expected = x->negative != negative ? minus(expected, part) : plus(expected, part);
   }
-  require_check(result.bits <= bits &&
+  require_check(context,
+                result.bits <= bits &&
                     plus(high.low_residue, shifted(result.residue, 64 * low_limbs)) == expected,
                 "sum");
-  return {result, negative};
+  return {with_likely_bits(context, result, bits - std::min<Word>(bits, 1)), negative};
 }
 
 Magnitude multiply(Context& context, const Magnitude& a, const Magnitude& b) {
-  return accept(context, multiply(context, a.slice, b.slice), times(a.residue, b.residue),
-                "product");
+  const Slice product = multiply(context, a.slice, b.slice);
+  return with_likely_bits(context, accept(context, product, times(a.residue, b.residue), "product"),
+                          a.bits + b.bits);
 }
 
 std::pair<Magnitude, Magnitude> divide(Context& context, const Magnitude& a, const Magnitude& b) {
   const WithRemainder result = divide(context, a.slice, b.slice);
   const Magnitude quotient = measure(context, result.value);
   const Word left = minus(a.residue, times(quotient.residue, b.residue));
-  return {quotient, accept(context, result.remainder, left, "division")};
+  return {with_likely_bits(context, quotient, a.bits - b.bits + 1),
+          with_likely_bits(context, accept(context, result.remainder, left, "division"), b.bits)};
 }
 
 // Two digits from one reciprocal, by Karp and Markstein. The first is the longer, and the check
@@ -184,7 +202,7 @@ Magnitude approximate_quotient(Context& context, const Magnitude& a, Word shift,
                   const Signed rest = add_shifted(
                       context, {a, shift}, {multiply(context, b, digit), 64 * low_limbs, true}, cut,
                       b.bits + 64 * low_limbs + 1 - cut);
-                  require_check(!rest.negative, "division");
+                  require_check(context, !rest.negative, "division");
                   return job::Value{{},
                                     {{digit.slice, digit.residue},
                                      {rest.magnitude.slice, rest.magnitude.residue}}};
@@ -194,23 +212,9 @@ Magnitude approximate_quotient(Context& context, const Magnitude& a, Word shift,
     return Magnitude{parts[i].slice, 64 * parts[i].slice.limbs, parts[i].residue.value()};
   };
   const Magnitude low = part(1).bits == 0 ? Magnitude{} : multiply(context, part(1), inverse);
-  return add_shifted(context, {part(0), 64 * low_limbs + point - cut}, {low}, point - cut,
-                     64 * limbs)
-      .magnitude;
-}
-
-void account_approximate_quotient(Ledger& ledger, double limbs, double b_limbs) {
-  const double half = limbs / 2;
-  account_reciprocal(ledger, b_limbs, half);
-  const auto inverse = ledger.hold(half);
-  ledger.product(half, half);
-  ledger.pass(half, half);
-  const auto digit = ledger.hold(half);
-  ledger.product(b_limbs, half);
-  ledger.pass(2 * b_limbs, half);
-  const auto rest = ledger.hold(half);
-  ledger.product(half, half);
-  ledger.pass(3 * half, limbs);
+  const Signed quotient =
+      add_shifted(context, {part(0), 64 * low_limbs + point - cut}, {low}, point - cut, 64 * limbs);
+  return with_likely_bits(context, quotient.magnitude, a.bits + shift + 1 - b.bits);
 }
 
 Magnitude remainder(Context& context, const Magnitude& a, const Magnitude& b) {
@@ -226,7 +230,8 @@ std::pair<Magnitude, Magnitude> square_root(Context& context, const Magnitude& a
   const WithRemainder result = square_root(context, a.slice);
   const Magnitude root = measure(context, result.value);
   const Word left = minus(a.residue, times(root.residue, root.residue));
-  return {root, accept(context, result.remainder, left, "square root")};
+  return {with_likely_bits(context, root, ceil_div(a.bits, 2)),
+          accept(context, result.remainder, left, "square root")};
 }
 
 }  // namespace teralimb::natural

@@ -25,6 +25,10 @@ Magnitude accept(Context& context, const Slice& slice, Word residue, const char*
 /// Before limbs leave the engine as they are.
 void require_intact(Context& context, const Magnitude& x);
 void require_check(bool passed, const char* operation);
+/// The same where the numbers may be placeholders.
+inline void require_check(const Context& context, bool passed, const char* operation) {
+  require_check(passed || context.simulation() != nullptr, operation);
+}
 
 int compare(Context& context, const Magnitude& a, const Magnitude& b);
 Magnitude add(Context& context, const Magnitude& a, const Magnitude& b);
@@ -63,7 +67,6 @@ std::pair<Magnitude, Magnitude> square_root(Context& context, const Magnitude& a
 /// quicker than `divide`.
 Magnitude approximate_quotient(Context& context, const Magnitude& a, Word shift,
                                const Magnitude& b);
-void account_approximate_quotient(Ledger& ledger, double limbs, double b_limbs);
 /// By a short divisor, it keeps no quotient.
 Magnitude remainder(Context& context, const Magnitude& a, const Magnitude& b);
 

@@ -7,6 +7,7 @@
 
 #include "src/natural/products.hpp"
 #include "src/natural/scans.hpp"
+#include "src/natural/simulated.hpp"
 
 // B is 2^64. Every estimate errs low, so no residual is negative, and no size or sign has to be
 // read back before the last step.
@@ -236,76 +237,17 @@ bool falls_short(Context& context, const Slice& root, const Slice& remainder) {
   return (order != 0 ? order : order_from(0)) > 0;
 }
 
-void account_root(Ledger& ledger, double limbs) {
-  if (limbs <= kHostRootLimbs) return;
-  const double step = limbs / 4;
-  account_root(ledger, step);
-  const auto known = ledger.hold(3 * step);
-  account_reciprocal(ledger, step, step);
-  ledger.product(step, step);
-  ledger.pass(2 * step, 2 * step);
-  account_residual(ledger, 2 * step, 2 * step, 0);
-  const auto half = ledger.hold(4 * step);
-  ledger.repeat(2, [&] { ledger.product(step, step); });
-  account_residual(ledger, 2 * step, step, 2 * step);
-  const auto whole = ledger.hold(limbs + step);
-  ledger.pass(7 * step, 6 * step);
-  account_residual(ledger, limbs, limbs, 0);
-}
-
 [[noreturn]] void fail(const char* operation) {
   throw Error(ErrorCode::wrong_result, std::string("a ") + operation + " did not converge");
 }
 
 }  // namespace
 
-void account_reciprocal(Ledger& ledger, double d_limbs, double precision) {
-  if (precision <= kHostReciprocalLimbs) return;
-  const auto half = static_cast<double>(precision_before(static_cast<Word>(precision)));
-  const double top = std::min(d_limbs, precision);
-  account_reciprocal(ledger, top, half);
-  const auto held = ledger.hold(half + top);
-  account_residual(ledger, top, top, half);
-  ledger.product(precision - half, precision - half);
-  ledger.pass(precision, precision);
-}
-
-void account_division(Ledger& ledger, double a_limbs, double b_limbs, bool with_remainder) {
-  const double limbs = a_limbs - b_limbs + 1;
-  if (limbs < 1 || b_limbs < 1) return;
-  const auto digits =
-      static_cast<double>(digits_for(static_cast<Word>(limbs), static_cast<Word>(b_limbs)));
-  const double step = limbs / digits;
-  account_reciprocal(ledger, b_limbs, step);
-  const auto held = ledger.hold(step + limbs + b_limbs);
-  ledger.repeat(digits, [&] {
-    ledger.product(step, step);
-    ledger.pass(2 * step, 2 * step);
-  });
-  const auto next = ledger.hold(b_limbs);
-  ledger.repeat(digits - (with_remainder ? 0 : 1),
-                [&] { account_residual(ledger, b_limbs, step, b_limbs); });
-  ledger.pass(limbs, limbs);
-}
-
 Cost divide_cost(Word a_limbs, Word b_limbs) {
-  const auto steps = [a_limbs, b_limbs](Ledger& ledger) {
-    const auto a = static_cast<double>(a_limbs);
-    const auto b = static_cast<double>(b_limbs);
-    if (b_limbs <= std::max<Word>(kShortDivisorLimbs / ledger.machine().threads, 4))
-      return ledger.product(a, b + 2);
-    account_division(ledger, a, b, true);
-    ledger.pass(a, 0);
-  };
-  return b_limbs <= 4 ? Cost{a_limbs, 0.1, 2, steps} : Cost{a_limbs / 2 + 1, 3, 10, steps};
+  return b_limbs <= 4 ? Cost{a_limbs, 0.1, 2} : Cost{a_limbs / 2 + 1, 3, 10};
 }
 
-Cost root_cost(Word root_limbs) {
-  return {root_limbs, 3, 10, [limbs = static_cast<double>(root_limbs)](Ledger& ledger) {
-            account_root(ledger, limbs);
-            ledger.pass(2 * limbs, 0);
-          }};
-}
+Cost root_cost(Word root_limbs) { return {root_limbs, 3, 10}; }
 
 Slice reciprocal(Context& context, const Slice& d, Word precision) {
   return reciprocal(context, d, precision, sum(context, 1, {}, 1));
@@ -331,6 +273,12 @@ Slice divide_by_short(Context& context, const Slice& a, const Slice& b,
                       const std::function<void(Word, std::span<const Word>)>& take) {
   const std::vector<Word> divisor = download_whole(context, b);
   const Word chunk_limbs = std::min<Word>(context.chunk_limbs(), 1 << 15);
+  if (context.simulation() != nullptr) {
+    constexpr double kLimbProductSeconds = 0.7e-9;
+    simulate_stream(context, {a});
+    context.simulation()->wait(static_cast<double>(a.limbs * (b.limbs + 2)) * kLimbProductSeconds);
+    return placeholder(context, b.limbs).slice;
+  }
   std::vector<Word> remainder(b.limbs);
   std::vector<Word> dividend;
   std::vector<Word> digits;
@@ -352,6 +300,7 @@ Slice divide_by_short(Context& context, const Slice& a, const Slice& b,
 WithRemainder divide(Context& context, const Slice& a, const Slice& b) {
   if (is_short_divisor(context, a, b)) {
     const Slice quotient = context.allocate(a.limbs);
+    if (context.simulation() != nullptr) sum(context, quotient, {});
     return {quotient, divide_by_short(context, a, b, [&](Word first, auto digits) {
               context.write(quotient.part(first, digits.size()), digits);
             })};

@@ -13,8 +13,6 @@ struct WithRemainder {
 
 Cost divide_cost(Word a_limbs, Word b_limbs);
 Cost root_cost(Word root_limbs);
-void account_reciprocal(Ledger& ledger, double d_limbs, double precision);
-void account_division(Ledger& ledger, double a_limbs, double b_limbs, bool with_remainder);
 
 /// The value of `reciprocal_name`.
 Slice reciprocal(Context& context, const Slice& d, Word precision);

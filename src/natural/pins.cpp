@@ -21,6 +21,14 @@ std::optional<Slice> aliased(const Aliases& aliases, const Slice& x) {
   return std::nullopt;
 }
 
+Word Needs::limbs() const {
+  Word total = 0;
+  for (const std::vector<Slice>* slices : {&in, &out}) {
+    for (const Slice& slice : *slices) total += slice.limbs * slice.items;
+  }
+  return total;
+}
+
 Word Needs::bytes() const {
   Word total = storage::round_up_to_pages(workspace_words * kLimbBytes);
   for (const std::vector<Slice>* slices : {&in, &out}) {
@@ -77,8 +85,7 @@ bool Pins::attempt(const Needs& needs, bool tight) {
   if (needs.workspace_words == 0) return true;
   const auto piece = pool_.take(tier_, needs.workspace_words * kLimbBytes, tight);
   if (!piece) return false;
-  workspace_piece_ = *piece;
-  workspace_ = address_of(*piece);
+  workspace_ = *piece;
   return true;
 }
 
@@ -133,6 +140,10 @@ Word* Pins::at(const Slice& slice) const {
          (slice.first - pin.first);
 }
 
+Word* Pins::workspace() const {
+  return workspace_.store != nullptr ? address_of(workspace_) : nullptr;
+}
+
 void Pins::commit() {
   for (const Pin& pin : pins_) {
     if (!pin.written) continue;
@@ -154,8 +165,7 @@ void Pins::unpin() {
     }
   }
   pins_.clear();
-  if (workspace_ != nullptr) pool_.give_back(workspace_piece_);
-  workspace_ = nullptr;
+  if (workspace_.store != nullptr) pool_.give_back(std::exchange(workspace_, {}));
 }
 
 }  // namespace teralimb::natural

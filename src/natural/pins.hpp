@@ -22,6 +22,8 @@ struct Needs {
   std::vector<Slice> out = {};
   Word workspace_words = 0;
 
+  /// Those that are read or written.
+  [[nodiscard]] Word limbs() const;
   /// The least that they take together.
   [[nodiscard]] Word bytes() const;
   /// Of those, the ones that are not in a tier yet.
@@ -57,7 +59,7 @@ class Pins {
   [[nodiscard]] kernels::Target target(const Slice& slice) const {
     return {at(slice), slice.limbs, slice.stride, slice.items};
   }
-  [[nodiscard]] Word* workspace() const { return workspace_; }
+  [[nodiscard]] Word* workspace() const;
 
  private:
   struct Pin {
@@ -78,8 +80,7 @@ class Pins {
   Tier tier_;
   Aliases aliases_;
   std::vector<Pin> pins_;
-  storage::Heap::Piece workspace_piece_;
-  Word* workspace_ = nullptr;
+  storage::Heap::Piece workspace_;
 };
 
 }  // namespace teralimb::natural

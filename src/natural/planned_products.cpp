@@ -11,8 +11,8 @@ namespace {
 
 bool is_in_memory(const Slice& x) { return x.block->is_in(Tier::gpu) || x.block->is_in(Tier::ram); }
 
-/// Frees what the planner should have, and places the product in what is left.
-void make_room_for_planner(Context& context, const Slice& out, const Slice& a, const Slice& b) {
+/// Frees what the planner should have, and places the product in what is left. Returns that RAM.
+Word make_room_for_planner(Context& context, const Slice& out, const Slice& a, const Slice& b) {
   Pool& pool = context.pool();
   const Word ram_bytes = context.state().pool.ram().limit_bytes();
   constexpr Word kPlanes = 7;
@@ -30,13 +30,27 @@ void make_room_for_planner(Context& context, const Slice& out, const Slice& a, c
   pool.reclaim(Tier::gpu, std::numeric_limits<Word>::max());
   pool.place_low(*out.block, wanted_bytes);
   pool.reclaim(Tier::ram, wanted_bytes);
+  return wanted_bytes;
+}
+
+/// As the rest of `run_plan`. It leaves out the little that kept transforms save.
+bool simulate_plan(Context& context, const plan::Job& sizes, Word freed_bytes) {
+  const Word spare_bytes = context.job().spare_scratch_bytes();
+  const plan::Plan plan = context.simulation()->plan_for(sizes, spare_bytes);
+  if (is_cut_for_scratch(plan.usage.scratch, spare_bytes, context.job().scratch_allowance_bytes()))
+    return false;
+  context.simulation()->reach(plan.usage.scratch, freed_bytes);
+  context.simulation()->follow(plan);
+  return true;
 }
 
 bool run_plan(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs,
               product::Transformed* kept) {
   if (context.has_ranks()) return sharded::multiply(context, out, a, b, wrap_limbs, kept);
+  if (context.would_shard(a.limbs + b.limbs))
+    return sharded::simulate(context, out, a, b, wrap_limbs);
   product::EngineState& state = context.state();
-  make_room_for_planner(context, out, a, b);
+  const Word freed_bytes = make_room_for_planner(context, out, a, b);
   storage::Pinned a_store(a);
   storage::Pinned b_store(b);
   storage::Pinned out_store(out);
@@ -49,6 +63,11 @@ bool run_plan(Context& context, const Slice& out, const Slice& a, const Slice& b
   const Word spare_bytes = context.job().spare_scratch_bytes();
   const plan::Job sizes{a.limbs,        b.limbs,          a == b,    a_store.tier(),
                         b_store.tier(), out_store.tier(), wrap_limbs};
+  if (context.simulation() != nullptr) {
+    if (!simulate_plan(context, sizes, freed_bytes)) return false;
+    if (out.limbs == a.limbs + b.limbs) context.note_residue(out, 0);
+    return true;
+  }
   // No plan takes more than six times the product.
   if (spare_bytes / (6 * kLimbBytes) < std::max(a.limbs + b.limbs, kLeastWrappedPoints)) {
     const Word least_bytes =
@@ -75,7 +94,7 @@ Word ram_beside_gpu(Word ram_bytes, Word gpu_limbs, Word product_limbs, bool rea
 
 bool is_planned(const Context& context, const Slice& a, const Slice& b) {
   return is_forced(context.state().options.strategy, std::min(a.limbs, b.limbs)) ||
-         context.has_ranks();
+         context.has_ranks() || context.would_shard(a.limbs + b.limbs);
 }
 
 bool multiply_by_plan(Context& context, const Slice& out, const Slice& a, const Slice& b,
@@ -86,8 +105,9 @@ bool multiply_by_plan(Context& context, const Slice& out, const Slice& a, const 
 bool wraps_by_plan(const Context& context, const Shape& shape, const Slice& a, const Slice& b) {
   if (shape.kept != 16 || shape.points() < kLeastWrappedPoints) return false;
   const auto [shorter, longer] = std::minmax(a.limbs, b.limbs);
-  if (context.has_ranks())
-    return !sharded::is_lopsided(longer, shorter, context.rank_count(),
+  if (context.has_ranks() || context.would_shard(longer + shorter))
+    return !sharded::is_lopsided(longer, shorter,
+                                 std::max(context.rank_count(), context.machine().ranks),
                                  context.least_sharded_limbs());
   const product::EngineState& state = context.state();
   const Tier tier = context.on_gpu() && is_in_memory(a) && is_in_memory(b) ? Tier::ram : Tier::file;

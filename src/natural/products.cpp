@@ -5,6 +5,7 @@
 
 #include "src/natural/planned_products.hpp"
 #include "src/natural/sharded_products.hpp"
+#include "src/natural/simulated.hpp"
 
 namespace teralimb::natural {
 namespace {
@@ -13,6 +14,9 @@ namespace {
 /// each of a batch that fills it, and for a few items.
 constexpr Word kGpuBatchProducts = 700'000;
 constexpr Word kGpuShortProducts = 150'000;
+/// In a second, by one thread and by a GPU.
+constexpr double kCpuLimbProductRate = 2e9;
+constexpr double kGpuLimbProductRate = 2e12;
 constexpr Word kPieceLimbs = 128;
 constexpr Word kLeastPiecedLimbs = 1 << 14;
 
@@ -45,6 +49,13 @@ bool multiply_resident(Context& context, const Slice& out, const Slice& a, const
   };
   if (is_short(context, weighted(longer), weighted(shorter), out.items) &&
       !is_forced(context.state().options.strategy, shorter)) {
+    if (context.simulation() != nullptr) {
+      const double rate =
+          context.on_gpu()
+              ? kGpuLimbProductRate
+              : kCpuLimbProductRate * static_cast<double>(std::min(context.threads(), out.items));
+      context.simulation()->wait(static_cast<double>(longer * shorter * out.items) / rate);
+    }
     return context.try_run(context.tier(), {{a, b, extras.addend}, {out}}, [&](const Call& call) {
       call.kernels.multiply_short(call.pins.target(out), call.pins.limbs(a), call.pins.limbs(b),
                                   call.pins.limbs(extras.addend));
@@ -206,7 +217,12 @@ void multiply_in_parts(Context& context, const Slice& out, const Slice& longer,
     const auto compute = [&] {
       const auto [x, y] = factors();
       const Slice product = context.allocate(std::min(x.limbs + y.limbs, out.above(first).limbs));
-      multiply(context, product, x, y);
+      const auto steps = [&, x = x, y = y] { multiply(context, product, x, y); };
+      if (context.simulation() == nullptr || parts == Parts::halves) {
+        steps();
+      } else if (!context.simulation()->subtree("part", x.limbs + y.limbs, false, steps)) {
+        return std::vector{placeholder(context, product.limbs).slice};
+      }
       return std::vector{product};
     };
     if (parts == Parts::halves) return compute()[0];

@@ -16,9 +16,7 @@ struct Extras {
 };
 
 inline Cost multiply_cost(Word a_limbs, Word b_limbs) {
-  return {(a_limbs + b_limbs) / 2 + 1, 1, 2, [a_limbs, b_limbs](Ledger& ledger) {
-            ledger.product(static_cast<double>(a_limbs), static_cast<double>(b_limbs));
-          }};
+  return {(a_limbs + b_limbs) / 2 + 1, 1, 2};
 }
 
 /// For each item, a * b + addend modulo the size of `out`.
@@ -56,8 +54,6 @@ unsigned log_to_hold(const Context& context, Word limbs);
 /// c - a * b, which the caller knows to be no less than 0 and to fit `out`. The high limbs that
 /// cancel are not computed. `c` is shifted left by whole limbs, if at all.
 void residual(Context& context, const Slice& out, const Term& c, const Slice& a, const Factor& b);
-/// Its steps, for those sizes. A `b` of 0 stands for a square.
-void account_residual(Ledger& ledger, double out, double a, double b);
 /// The same by a wrapping shape that suits those sizes. False if that does not fit memory.
 bool wrapped_residual(Context& context, const Shape& shape, const Slice& out, const Term& c,
                       const Slice& a, const Factor& b);

@@ -117,7 +117,8 @@ class FractionTree {
       point = rest_limbs;
     }
     const std::vector<Word> guard = context_.download(x.slice);
-    require_check(kernels::cpu::limb_residue(guard.data(), guard.size()) == x.residue, "copy");
+    require_check(context_, kernels::cpu::limb_residue(guard.data(), guard.size()) == x.residue,
+                  "copy");
     runs.is_in_doubt = is_in_doubt(guard);
     return runs;
   }
@@ -128,6 +129,10 @@ class FractionTree {
     Word done = state.limbs.front().slice.limbs;
     sum(context_, words.low(done), {state.limbs.front().slice});
     while (!state.words.empty()) {
+      if (context_.simulation() != nullptr) {
+        done += simulate_last_run(state, words.above(done), words.limbs);
+        continue;
+      }
       const Word left = std::reduce(state.words.begin(), state.words.end());
       const Word first = words.limbs - left;
       // The next runs, one for each rank. Only the first may be one that is done.
@@ -178,6 +183,23 @@ class FractionTree {
     if (!context_.has_ranks()) return goes_whole(context_, count);
     const Word fair = std::max(left, all / 8) / context_.rank_count();
     return count <= std::max(std::min(fair, longest_own_run(context_)), words_at(4));
+  }
+
+  /// `convert` for the state's last run, as a subtree. Returns its count of words.
+  Word simulate_last_run(job::Value& state, const Slice& words, Word all) {
+    const Word count = state.words.back();
+    const Word others = state.words.size() - 1;
+    const bool is_own = would_own_run(context_, count, all);
+    context_.simulation()->subtree("fraction", count, is_own, [&] {
+      if (is_own && goes_whole(context_, count))
+        return convert_whole(std::move(state.limbs.back().slice), height_for(count),
+                             words.low(count));
+      split_run(state, others);
+      simulate_last_run(state, words.above(simulate_last_run(state, words, all)), all);
+    });
+    state.words.resize(others);
+    state.limbs.resize(others + 1);
+    return count;
   }
 
   void split_run(job::Value& state, Word index) {

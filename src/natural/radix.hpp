@@ -16,9 +16,9 @@ inline Word fraction_limbs(Word words) { return limbs_for_words(words) + 1; }
 
 /// Of `integer_to_words`, `words_to_integer` and `fraction_to_words`, with the number itself and a
 /// check of the words.
-Cost to_words_cost(Word limbs);
-Cost from_words_cost(Word limbs);
-Cost fraction_cost(Word limbs);
+inline Cost to_words_cost(Word limbs) { return {limbs, 10, 9}; }
+inline Cost from_words_cost(Word limbs) { return {limbs, 6, 9}; }
+inline Cost fraction_cost(Word limbs) { return {limbs, 6, 6}; }
 
 // In the names of values, `source` is the residue of the number or of the words that are converted.
 

@@ -74,6 +74,11 @@ bool goes_whole(const Context& context, Word words) {
                                  whole - words <= std::max(whole / 8, padding_limit));
 }
 
+bool would_own_run(const Context& context, Word words, Word all) {
+  const Word fair = words_at(height_for(ceil_div(all, context.machine().ranks)));
+  return context.machine().ranks == 1 || words <= std::min(fair, longest_own_run(context));
+}
+
 Word longest_own_run(const Context& context) {
   return std::max(std::min(context.room_limbs() / 12, context.threads() << 24), words_at(4));
 }

@@ -6,8 +6,7 @@
 
 #include "src/natural/context.hpp"
 
-// The shape and the powers of the trees that change the radix, which both directions and their
-// cost share.
+// The shape and the powers of the trees that change the radix, which both directions share.
 
 namespace teralimb::natural {
 
@@ -28,6 +27,9 @@ inline Word longest_cut(Word words) { return words_at(std::max(height_for(words)
 bool goes_whole(const Context& context, Word words);
 /// The most words that one of several ranks converts alone, between two checkpoints.
 Word longest_own_run(const Context& context);
+
+/// In a simulation of a tree of `all` words: whether a run would be one rank's own.
+bool would_own_run(const Context& context, Word words, Word all);
 
 Slice power_of_five(Context& context, Word exponent);
 

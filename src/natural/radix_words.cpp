@@ -6,6 +6,7 @@
 #include "src/natural/radix.hpp"
 #include "src/natural/radix_tree.hpp"
 #include "src/natural/shards.hpp"
+#include "src/natural/simulated.hpp"
 
 namespace teralimb::natural {
 namespace {
@@ -19,13 +20,26 @@ class WordTree {
 
   /// `words` are those from word `first` on.
   Slice convert(const Slice& words, Word first) {
+    product::Simulation* const simulation = context_.simulation();
+    if (simulation == nullptr) return find_or_convert(words, first);
+    Slice value;
+    const bool is_own = would_own_run(context_, words.limbs, words.block->limbs);
+    return simulation->subtree("words", words.limbs, is_own,
+                               [&] { value = find_or_convert(words, first); })
+               ? value
+               : placeholder(context_, limbs_for_words(words.limbs)).slice;
+  }
+
+ private:
+  Slice find_or_convert(const Slice& words, Word first) {
     Slice whole = context_.memo(run_of_words_name(source_, first, words.limbs), [&] {
       if (auto found = converted_.extract({first, words.limbs})) return std::vector{found.mapped()};
       const unsigned height = height_for(words.limbs);
       if (context_.shards(words.limbs)) {
         if (converted_.empty() && words.limbs <= context_.rank_count() * longest_own_run(context_))
           convert_on_ranks(words, first);
-      } else if (converted_.empty() && goes_whole(context_, words.limbs))
+      } else if (converted_.empty() && !context_.would_shard(words.limbs) &&
+                 goes_whole(context_, words.limbs))
         return std::vector{convert_whole(words, height)};
       const Word tail = words_at(height - 1);
       const Slice high = convert(words.low(words.limbs - tail), first);
@@ -40,7 +54,6 @@ class WordTree {
     return whole;
   }
 
- private:
   /// Each rank converts one of the nodes of a level.
   void convert_on_ranks(const Slice& words, Word first) {
     const Word each = words_at(height_for(ceil_div(words.limbs, context_.rank_count())));

@@ -34,9 +34,7 @@ std::optional<Shape> best_wrapping(const Context& context, Word limbs, Word c_li
   const auto [shorter, longer] = std::minmax(a_limbs, b_limbs);
   // The extra launches cost a GPU as much as this many points, unless each goes to disk and back.
   const Word overhead = context.on_gpu() && in_memory ? 200'000 : 250;
-  // Of the time that a sixteenth takes, the share that is saved if it is not convolved. A GPU
-  // spends most of its saving on the sums that follow.
-  const double saving = context.on_gpu() ? 0.12 : 0.65;
+  const double saving = kCyclotomicSaving[context.on_gpu() ? 1 : 0];
   const auto plain = Shape::holding(std::min(a_limbs, limbs) + std::min(b_limbs, limbs), shorter,
                                     context.machine().processor);
   Word least = plain ? plain->points() : 0;
@@ -142,24 +140,6 @@ bool cyclotomic_residual(Context& context, const Shape& shape, const Slice& out,
 bool wrapped_residual(Context& context, const Shape& shape, const Slice& out, const Term& c,
                       const Slice& a, const Factor& b) {
   return (shape.kept == 16 ? cyclic_residual : cyclotomic_residual)(context, shape, out, c, a, b);
-}
-
-void account_residual(Ledger& ledger, double out, double a, double b) {
-  // As `best_wrapping` does, it takes a shape that is a little too short, and the rest apart.
-  const auto limbs = static_cast<Word>(std::clamp(out, 64.0, 0x1p41));
-  const auto shorter =
-      static_cast<double>(Shape::wrapping(std::bit_width(limbs) - 1, limbs).limbs());
-  const double open = std::max(out - shorter, 0.0);
-  const bool is_open = shorter + 2.5 * open < std::min(a + (b != 0 ? b : a), 2 * shorter);
-  const double least = is_open ? 0.98 * shorter : out;
-  if (is_open) {
-    ledger.pass(out, shorter);
-    ledger.product(open, open);
-  }
-  const auto folded = ledger.hold(is_open ? shorter : 0);
-  b != 0 ? ledger.product(a, b, least) : ledger.square(a, least);
-  const auto product = ledger.hold(out);
-  ledger.pass(2 * out, out);
 }
 
 void residual(Context& context, const Slice& out, const Term& c, const Slice& a, const Factor& b) {

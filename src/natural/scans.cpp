@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/cpu_limb_kernels.hpp"
 #include "src/natural/sharded_scans.hpp"
+#include "src/natural/simulated.hpp"
 #include "src/product/check.hpp"
 
 namespace teralimb::natural {
@@ -59,6 +60,12 @@ Word stream_sum(Context& context, Word limbs, const std::vector<Term>& terms, in
                                            call.launch.threads);
       total.add(residue_of(call, call.pins.limbs(chunk)), from);
     });
+    if (context.simulation() == nullptr) continue;
+    const Word rest = limbs - chunk.limbs;
+    const bool is_stored = chunk.block->limbs > chunk.limbs;
+    simulate_stream(context, needs_of({}, windows(terms, chunk.limbs, rest)).in,
+                    is_stored ? chunk_at(chunk.limbs).low(rest) : Slice{});
+    break;
   }
   return total.value();
 }
@@ -67,9 +74,11 @@ Word stream_sum(Context& context, Word limbs, const std::vector<Term>& terms, in
 bool sum_at_once(Context& context, const Slice& out, const std::vector<Term>& terms, int carry) {
   const std::vector<Term> parts = windows(terms, 0, out.limbs);
   Needs needs = needs_of(out, parts);
-  needs.workspace_words = context.state()
-                              .limb_kernels(context.tier())
-                              .sum_workspace_words({nullptr, out.limbs, out.stride, out.items});
+  if (context.simulation() == nullptr) {
+    needs.workspace_words = context.state()
+                                .limb_kernels(context.tier())
+                                .sum_workspace_words({nullptr, out.limbs, out.stride, out.items});
+  }
   const auto work = [&](const Call& call) {
     call.kernels.sum(pinned(call, call.pins.target(out), parts, carry));
   };
@@ -80,6 +89,11 @@ bool sum_at_once(Context& context, const Slice& out, const std::vector<Term>& te
   // Streaming is about as quick, and pushes nothing else out of memory.
   const bool is_modest = needs.bytes() <= context.pool().limit_bytes(context.tier()) / 4 * 3;
   return is_modest && context.try_run(context.tier(), needs, work);
+}
+
+/// Whether a GPU's kernels can hand over a few limbs of these.
+bool has_mailbox(const Context& context, const std::vector<Slice>& slices) {
+  return context.on_gpu() && context.simulation() == nullptr && context.holds(slices);
 }
 
 /// Queues a sum of a few limbs. A GPU hands them over sooner than it would a copy.
@@ -108,6 +122,7 @@ void scan(Context& context, const Slice& x,
     const Slice chunk = x.part(from, how.second);
     context.run(how.first, {{chunk}},
                 [&](const Call& call) { visit(call, call.pins.limbs(chunk), from); });
+    if (context.simulation() != nullptr) return simulate_stream(context, {x.above(chunk.limbs)});
   }
 }
 
@@ -124,7 +139,7 @@ Difference glance(Context& context, const Slice& a, const Slice& b, Word end) {
   std::array<Word, kGlanceLimbs> top_a{};
   std::array<Word, kGlanceLimbs> top_b{};
   const std::vector<Slice> tops = {a.part(from, end - from), b.part(from, end - from)};
-  if (context.on_gpu() && context.holds(tops) && tops[0].limbs != 0 && tops[1].limbs != 0) {
+  if (has_mailbox(context, tops) && tops[0].limbs != 0 && tops[1].limbs != 0) {
     context.run(Tier::gpu, {tops}, [&](const Call& call) {
       const Word* const of_a = sum_to_mailbox(call, 0, kGlanceLimbs, {tops[0]});
       const Word* const of_b = sum_to_mailbox(call, kGlanceLimbs, kGlanceLimbs, {tops[1]});
@@ -167,6 +182,10 @@ Difference highest_difference(Context& context, const Slice& a, const Slice& b) 
 void sum(Context& context, const Slice& out, const std::vector<Term>& terms, int carry) {
   if (out.limbs == 0 || out.items == 0) return;
   if (context.has_ranks()) return sharded::sum(context, out, terms, carry);
+  // Shifted shards overlap little with the result's.
+  if (context.would_shard(out.limbs))
+    context.simulation()->send(
+        0.5 * static_cast<double>(needs_of({}, windows(terms, 0, out.limbs)).limbs() * kLimbBytes));
   if (!sum_at_once(context, out, terms, carry)) sum_with_carry(context, out, terms, carry);
 }
 
@@ -222,6 +241,8 @@ HighLimbs sum_above(Context& context, Word low_limbs, Word limbs, std::vector<Te
 }
 
 int compare(Context& context, const Slice& a, const Slice& b) {
+  // As a rule, a remainder needs no correction.
+  if (context.simulation() != nullptr) return -1;
   const Difference found = highest_difference(context, a, b);
   return (found.in_a > found.in_b) - (found.in_a < found.in_b);
 }
@@ -235,7 +256,8 @@ Word significant_bits(Context& context, const Slice& x) {
 Extent extent_of(Context& context, const Slice& x) {
   // Beside a pass over more, a second wait is nothing.
   constexpr Word kMostLimbs = 1 << 22;
-  if (!context.on_gpu() || x.limbs < kGlanceLimbs || x.limbs > kMostLimbs || !context.holds({x}))
+  if (!context.on_gpu() || x.limbs < kGlanceLimbs || x.limbs > kMostLimbs ||
+      !has_mailbox(context, {x}))
     return {significant_bits(context, x)};
   Extent size;
   context.run(Tier::gpu, {{x}}, [&](const Call& call) {

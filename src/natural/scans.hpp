@@ -42,10 +42,7 @@ struct Term {
 };
 
 /// Of any of these, on so many limbs.
-inline Cost scan_cost(Word limbs) {
-  const auto size = static_cast<double>(limbs);
-  return {limbs, 0.02, 1, [size](Ledger& ledger) { ledger.pass(1.5 * size, size); }};
-}
+inline Cost scan_cost(Word limbs) { return {limbs, 0.02, 1}; }
 
 /// Up to `kMaxTerms` terms and a small carry, modulo the size of `out`, which overlaps no term.
 void sum(Context& context, const Slice& out, const std::vector<Term>& terms, int carry = 0);

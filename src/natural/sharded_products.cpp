@@ -4,6 +4,9 @@
 
 #include "src/natural/planned_products.hpp"
 #include "src/natural/shards.hpp"
+#include "src/natural/simulated.hpp"
+#include "src/plan/cost.hpp"
+#include "src/plan/layout.hpp"
 #include "src/product/shared_products.hpp"
 #include "src/product/stored_matrix.hpp"
 
@@ -125,19 +128,23 @@ void sweep(Context& context, const plan::Plan& plan, Tier tier, const Slice& out
   scatter(context, columns_of(plan, out), store);
 }
 
+/// For the residues, the columns and the buffers of the exchange, if its columns take so many
+/// bytes.
+void make_room_for_sweeps(Pool& pool, Word bytes) {
+  constexpr Word kAmpleLengths = 10;
+  pool.reclaim(Tier::gpu, UINT64_MAX);
+  pool.reclaim_for_product(
+      Tier::ram, std::min(kAmpleLengths * bytes + (4 << 20), pool.ram().limit_bytes() / 8 * 7));
+}
+
 bool multiply_by_sweeps(Context& context, const Slice& out, const Operands& operands,
                         Word wrap_limbs) {
   const Slice& a = operands.a;
   const Slice& b = operands.b;
   product::EngineState& state = context.state();
   Pool& pool = state.pool;
-  const Word ram_bytes = pool.ram().limit_bytes();
   const Word own_bytes = kLimbBytes * (a.limbs + b.limbs) / context.rank_count();
-  pool.reclaim(Tier::gpu, UINT64_MAX);
-  // Residues, columns and the buffers of the exchange.
-  constexpr Word kAmpleLengths = 10;
-  pool.reclaim_for_product(Tier::ram,
-                           std::min(kAmpleLengths * own_bytes + (4 << 20), ram_bytes / 8 * 7));
+  make_room_for_sweeps(pool, own_bytes);
 
   const plan::Machine machine =
       state.selector.machine(context.machine().processor, state.selector.reserved());
@@ -217,6 +224,50 @@ bool multiply(Context& context, const Slice& out, const Slice& a, const Slice& b
   } else {
     return multiply_by_sweeps(context, out, operands, 0);
   }
+  return true;
+}
+
+bool simulate(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs) {
+  product::Simulation& simulation = *context.simulation();
+  const auto [shorter, longer] = std::minmax(a.limbs, b.limbs);
+  plan::Machine machine = context.machine();
+  if (wrap_limbs == 0 &&
+      is_lopsided(longer, shorter, machine.ranks, context.least_sharded_limbs())) {
+    const Word each = std::max(longer / machine.ranks, shorter);
+    const Slice piece = (a.limbs < b.limbs ? b : a).low(each);
+    const double pieces = static_cast<double>(longer) / static_cast<double>(each);
+    simulation.send(static_cast<double>(kLimbBytes * machine.ranks * shorter));
+    simulation.repeat(pieces, [&] {
+      simulation.subtree("piece", each + shorter, true,
+                         [&] { natural::multiply(context, piece, a.limbs < b.limbs ? a : b); });
+    });
+    const Slice halves = placeholder(context, 2 * longer).slice;
+    natural::sum(context, out, {halves.low(longer), halves.above(longer)});
+    return true;
+  }
+
+  const Word bytes = kLimbBytes * (longer + shorter);
+  make_room_for_sweeps(context.pool(), bytes);
+  machine.ram_bytes = context.pool().ram().free_bytes() / machine.ranks;
+  const ColumnsPlace place = place_columns(machine, bytes / machine.ranks);
+  const std::optional<plan::Plan> plan = plan::choose_among_equals(
+      {longer, shorter, a == b, place.tier, place.tier, place.tier, wrap_limbs, true}, place.left,
+      context.state().options.strategy, machine.ranks);
+  const Word column_bytes = place.tier == Tier::file ? bytes : 0;
+  if (!plan || is_cut_for_scratch(machine.ranks * plan->usage.scratch + column_bytes,
+                                  context.job().spare_scratch_bytes(),
+                                  context.job().scratch_allowance_bytes()))
+    return false;
+
+  // The shards become columns, and the product's columns become shards.
+  const Word in_bytes = a == b ? bytes / 2 : bytes;
+  context.prepare_to_write(out);
+  simulate_stream(context, {a, a == b ? Slice{} : b}, out);
+  simulation.send(static_cast<double>(in_bytes + kLimbBytes * out.limbs));
+  simulation.copied(Tier::ram, place.tier, in_bytes);
+  simulation.copied(place.tier, Tier::ram, kLimbBytes * out.limbs);
+  simulation.reach(machine.ranks * plan->usage.scratch + column_bytes);
+  simulation.follow(*plan);
   return true;
 }
 

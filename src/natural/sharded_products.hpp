@@ -28,5 +28,7 @@ ColumnsPlace place_columns(plan::Machine machine, Word bytes);
 /// with nothing done, if it does not fit some rank's memory or scratch.
 bool multiply(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs,
               product::Transformed* kept);
+/// The same in a simulation.
+bool simulate(Context& context, const Slice& out, const Slice& a, const Slice& b, Word wrap_limbs);
 
 }  // namespace teralimb::natural::sharded

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/natural/scans.hpp"
+#include "src/plan/cost.hpp"
 #include "src/plan/layout.hpp"
 
 namespace teralimb::natural {
@@ -65,6 +66,17 @@ Lots choose_lots(const Context& context, const Convolution& job, Word operand_by
   return lots;
 }
 
+/// `is_new` says whether a kept transform had to be computed first.
+double seconds_for(const Context& context, const Convolution& job, const Lots& lots, bool is_new) {
+  const double transforms = lots.is_sum ? 5 : lots.kind == Kind::fresh ? 3 : 2;
+  const auto items = static_cast<double>(job.out.items);
+  const double share = 1 - kCyclotomicSaving[context.on_gpu() ? 1 : 0] * (16 - job.shape.kept) / 16;
+  const double seconds = plan::transform_seconds(lots.matrix, transforms + (is_new ? 1 / items : 0),
+                                                 context.machine(), lots.threads);
+  return (share * seconds + context.machine().speed.fixed_seconds) * items /
+         static_cast<double>(lots.matrix.items);
+}
+
 }  // namespace
 
 product::Transformed* Factor::kept_for(const Slice& part) const {
@@ -93,7 +105,8 @@ bool convolve(Context& context, const Convolution& job) {
     kept.drop();
   }
 
-  return context.try_run(context.tier(), needs, [&](const Call& call) {
+  const bool is_new = lots.kind == Kind::transformed && !kept.is_computed();
+  const bool fits = context.try_run(context.tier(), needs, [&](const Call& call) {
     const Pins& pins = call.pins;
     Word* const planes = pins.workspace();
     call.transforms.bind(
@@ -123,6 +136,9 @@ bool convolve(Context& context, const Convolution& job) {
       resident.multiply(lot(job.a), lot(job.b), lots.kind, merge);
     }
   });
+  if (fits && context.simulation() != nullptr)
+    context.simulation()->compute(seconds_for(context, job, lots, is_new));
+  return fits;
 }
 
 }  // namespace teralimb::natural

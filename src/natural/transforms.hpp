@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "src/natural/context.hpp"
@@ -28,6 +29,10 @@ struct Factor {
   /// The value modulo a wrapping shape that is shorter than it.
   mutable Slice folded;
 };
+
+/// Of the time that a sixteenth of a shape takes, the share that a CPU and a GPU save if it is not
+/// convolved. A GPU spends most of its saving on the sums that follow.
+inline constexpr std::array kCyclotomicSaving = {0.65, 0.12};
 
 struct Convolution {
   Shape shape;

@@ -9,6 +9,7 @@
 #include "src/natural/newton.hpp"
 #include "src/natural/products.hpp"
 #include "src/natural/shards.hpp"
+#include "src/natural/simulated_trees.hpp"
 
 namespace teralimb::natural {
 namespace {
@@ -103,33 +104,17 @@ Cost tree_cost(const Options& options, const Census& census, bool with_cofactors
       static_cast<double>(list_limbs) + kSlack * limbs_above(census, most_limbs) + passing;
   const Word half = limbs / 2 + 1;
   const double work = ascent_work(census, with_cofactors) + descent_work(census);
-  const auto steps = [=, size = static_cast<double>(limbs),
-                      above = limbs_above(census, most_limbs)](Ledger& ledger) {
-    const double passes = (with_cofactors ? kCofactorPasses : 1) + kDescentPasses;
-    ledger.batches(std::max(work - passes * (above - size) - kDivisionPasses * size, 0.0));
-    const auto tree = ledger.hold(static_cast<double>(list_limbs) + above);
-    const double levels = above / std::max(size, 1.0) - 1;
-    for (int level = 0; level < levels; ++level) {
-      const double node = std::ldexp(size, -level);
-      ledger.repeat(std::min(levels - level, 1.0) * size / node, [&] {
-        const auto values = ledger.hold(2 * size);
-        ledger.repeat(with_cofactors ? kCofactorPasses : 1,
-                      [&] { ledger.product(node / 2, node / 2); });
-        ledger.repeat(2, [&] { ledger.product(node, node / 2); });
-        ledger.pass(6 * node, 2 * node);
-      });
-    }
-    // The list and the runs' products go out once, and come back for each way through the tree.
-    ledger.pass(4 * size, 2 * size);
-    const auto dividend = ledger.hold(3 * size);
-    divide_cost(2 * limbs, limbs).account(ledger);
+  const auto steps = [census, with_cofactors, most_limbs, list_limbs](Context& context) {
+    const Word limit = std::min(most_limbs, context.room_limbs() / kRunsInMemory);
+    // The levels above the runs give their mean length.
+    const auto size = static_cast<double>(std::max<Word>(census.limbs(), 1));
+    const double height = limbs_above(census, limit) / size - 1;
+    const double run_height = limbs_above(census, 0) / size - 1 - height;
+    simulate_product_tree(context, {census.limbs(), list_limbs, height,
+                                    (with_cofactors ? kCofactorPasses : 1) * run_height,
+                                    kDescentPasses * run_height, with_cofactors});
   };
   return {half, work / static_cast<double>(2 * half), held / static_cast<double>(half), steps};
-}
-
-Report estimate_tree(product::EngineState& state, const Census& census, Word ram_bytes) {
-  const auto cost_with = [&](const Options& options) { return tree_cost(options, census, true); };
-  return estimate(state, cost_with, 0, ram_bytes).report;
 }
 
 job::Name ProductTree::Node::name(const std::string& kind) const {

@@ -16,8 +16,6 @@ double ascent_work(const Census& census, bool with_cofactors);
 double descent_work(const Census& census);
 /// Of both ways, the lists included.
 Cost tree_cost(const Options& options, const Census& census, bool with_cofactors);
-/// `estimate` of that cost with cofactors, and of the traffic of its many levels.
-Report estimate_tree(product::EngineState& state, const Census& census, Word ram_bytes = 0);
 
 /// The product tree of positive numbers, of any size and in any tier. Its upper nodes are single
 /// checked numbers, balanced by size, which the job's checkpoints keep. Each node at their foot is

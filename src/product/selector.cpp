@@ -49,8 +49,9 @@ std::optional<Plan> with_least_budget(const plan::Planner& planner, Machine& on)
 
 }  // namespace
 
-Selector::Selector(job::Resources& resources, const std::optional<plan::Profile>& profile)
-    : resources_(resources), options_(resources.options) {
+Selector::Selector(job::Resources& resources, const std::optional<plan::Profile>& profile,
+                   std::uint64_t assumed_gpu_bytes)
+    : resources_(resources), options_(resources.options), assumed_gpu_bytes_(assumed_gpu_bytes) {
   if (profile) {
     profile_ = *profile;
     return;

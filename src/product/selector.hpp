@@ -37,8 +37,10 @@ inline constexpr const char* kToResume =
 /// `spent` and work on the GPU change its later answers.
 class Selector {
  public:
-  /// Without a profile, it takes the saved one or the defaults.
-  Selector(job::Resources& resources, const std::optional<plan::Profile>& profile);
+  /// Without a profile, it takes the saved one or the defaults. With one, its estimates may
+  /// assume a GPU of so many bytes.
+  Selector(job::Resources& resources, const std::optional<plan::Profile>& profile,
+           std::uint64_t assumed_gpu_bytes = 0);
 
   /// What callers hold now.
   [[nodiscard]] Reserved reserved() const;
@@ -101,7 +103,7 @@ class Selector {
   const Options& options_;
   plan::Profile profile_;
   std::unique_ptr<Gpu> gpu_;
-  std::uint64_t assumed_gpu_bytes_ = 0;
+  std::uint64_t assumed_gpu_bytes_;
   bool gpu_failed_ = false;
   double cpu_seconds_ = 0;
 

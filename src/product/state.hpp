@@ -10,13 +10,20 @@
 namespace teralimb::product {
 
 class SharedProducts;
+class Simulation;
 
 /// What stands behind an `Engine`: its options and its pool, and the processors that work in them.
 struct EngineState : job::Resources {
   explicit EngineState(const Options& wanted, const std::optional<plan::Profile>& profile = {})
       : Resources(wanted), selector(*this, profile) {}
+  /// With a GPU of so many bytes, unless that is 0.
+  EngineState(Options settled, const plan::Profile& profile, std::uint64_t gpu_bytes,
+              Simulation& owner);
 
   static const std::shared_ptr<EngineState>& of(const Engine& engine) { return engine.state_; }
+  static Engine engine_of(std::shared_ptr<EngineState> state) {
+    return {std::move(state), nullptr};
+  }
 
   /// The kernels of the processor that computes in a tier.
   [[nodiscard]] kernels::Kernels& kernels(storage::Tier tier);
@@ -29,6 +36,9 @@ struct EngineState : job::Resources {
   /// For an engine with `ranks`: how they multiply, and the least of their processors' memories.
   SharedProducts* shared_products = nullptr;
   std::uint64_t common_room_bytes = 0;
+
+  /// Null unless its numbers are placeholders.
+  Simulation* simulation = nullptr;
 
   /// For `last_report`.
   struct {

@@ -2,5 +2,5 @@ teralimb_room(real
   ball.cpp common_factors.cpp leaves.cpp
   evaluation.cpp formulas.cpp functions.cpp graph.cpp infinite_series.cpp iteration.cpp
   levels.cpp named_constants.cpp places.cpp polynomials.cpp splitting.cpp terms.cpp
-  splitting_cost.cpp bellard.cpp euler.cpp harmonic_series.cpp telescoping.cpp
+  bellard.cpp euler.cpp harmonic_series.cpp telescoping.cpp
   LIBRARIES PkgConfig::GMP)

@@ -129,6 +129,14 @@ Integer shifted(const Integer& x, std::int64_t bits) {
   return x.sign() < 0 ? -(-x >> dropped) : x >> dropped;
 }
 
+Real expected(const Real& x, std::int64_t magnitude, Word cancelled_bits) {
+  if (!integer::is_simulated()) return x;
+  const Word bits = x.mantissa().bits() - std::min(x.mantissa().bits(), cancelled_bits);
+  const Integer mantissa =
+      cancelled_bits == 0 ? abs(x.mantissa()) : integer::placeholder(bits / 64 + 1);
+  return Real(mantissa, magnitude - static_cast<std::int64_t>(mantissa.bits()), {}, x.precision());
+}
+
 }  // namespace teralimb::real
 
 namespace teralimb {

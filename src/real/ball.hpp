@@ -64,4 +64,8 @@ Real scaled(const Real& x, std::int64_t bits);
 /// x * 2^bits, truncated toward zero.
 Integer shifted(const Integer& x, std::int64_t bits);
 
+/// x itself. A simulation knows no digits, and takes the caller's word that it is about
+/// 2^magnitude, after so many of its leading bits have cancelled.
+Real expected(const Real& x, std::int64_t magnitude, Word cancelled_bits = 0);
+
 }  // namespace teralimb::real

@@ -5,7 +5,7 @@
 #include "src/plan/machine.hpp"
 #include "src/real/terms.hpp"
 
-// The choices of binary splitting, which its steps and its cost share.
+// The choices of binary splitting.
 
 namespace teralimb::real {
 

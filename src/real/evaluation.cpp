@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/natural/newton.hpp"
+#include "src/integer/approximate.hpp"
+#include "src/integer/exchange.hpp"
 #include "src/real/formulas.hpp"
 
 namespace teralimb::real {
@@ -23,35 +24,44 @@ double live_numbers(const StepCost& cost) {
   return cost.products > 10 ? 7.5 : cost.series != 0 ? kSeriesNumbers : 3;
 }
 
-/// A step, with the numbers of its precision that are held beside it.
-struct HeldStep {
-  StepCost cost;
-  double numbers = 0;
-};
+Real placeholder(Word bits) { return expected(Real(integer::placeholder(bits / 64 - 1), bits), 1); }
 
-void account_step(natural::Ledger& ledger, const HeldStep& step, Word bits) {
-  const double limbs = static_cast<double>(bits) / 64;
+/// The parts that a step's cost counts, in place of the step. Its longest numbers have so many
+/// times the precision.
+void imitate(product::Simulation& simulation, const StepCost& cost, double width, Word bits) {
   // The top of a series' tree is joined by products of intervals.
   constexpr double kSeriesProducts = 3;
-  constexpr double kDivisionProducts = 4;
-  {
-    const auto held = ledger.hold(std::max(step.numbers - kSeriesNumbers, 0.0) * limbs);
-    ledger.repeat(0.9 * step.cost.series, [&] { account_chudnovsky(ledger, bits); });
-  }
-  const auto held = ledger.hold(step.numbers * limbs);
-  const auto product = [&] {
-    ledger.product(limbs, limbs);
-    ledger.pass(2 * limbs, limbs);
+  const auto hold = [&](double numbers) {
+    integer::Integers held;
+    for (int i = 0; i + 0.5 < numbers; ++i) held.push_back(integer::placeholder(bits / 64));
+    return held;
   };
-  ledger.repeat(StepCost{0, step.cost.means}.work(bits) / StepCost::kEachMean, [&] {
-    product();
-    natural::root_cost(bits / 64).account(ledger);
+  const double numbers = width * live_numbers(cost);
+  integer::Integers held = hold(numbers - kSeriesNumbers);
+  simulation.repeat(0.9 * cost.series, [&] { chudnovsky_sum(bits); });
+  held.clear();
+  held = hold(numbers - 4);
+  const Real a = placeholder(bits);
+  const Real b = placeholder(bits);
+  simulation.repeat(StepCost{0, cost.means}.work(bits) / StepCost::kEachMean, [&] {
+    const Reals means = {a + b, sqrt(a * b)};
   });
-  // Several products are as a rule a mixture of lengths, like a division's.
-  const double products = step.cost.products + kSeriesProducts * step.cost.series;
-  if (products <= 1) return ledger.repeat(products, product);
-  ledger.repeat(products / kDivisionProducts,
-                [&] { natural::account_division(ledger, 2 * limbs, limbs, true); });
+  simulation.repeat(cost.products + kSeriesProducts * cost.series,
+                    [&] { const Real product = a * b; });
+}
+
+/// In memory a step's cost tells its time, and sooner than its own code would.
+Real simulated(product::Simulation& simulation, const Graph::Step& step, const Reals& operands,
+               Word bits) {
+  if (!simulation.is_resident() && !step.holds_large && bits > integer::kMostExactBits) try {
+      Real result = step.compute(operands, bits);
+      if (result.mantissa() != 0) return result;
+    } catch (const Error& refusal) {
+      // A placeholder is not the true operand, and its huge powers overflow.
+      if (refusal.code() != ErrorCode::invalid_argument) throw;
+    }
+  imitate(simulation, step.cost, step.constant != nullptr ? step.constant->width : 1, bits);
+  return placeholder(bits);
 }
 
 void begin_step(job::Job& job, std::string_view phase, const StepCost& cost, Word bits) {
@@ -79,13 +89,13 @@ Evaluation::Evaluation(Formula formula, Word places, unsigned radix, bool verifi
     cost_ = {(precision_ + exact->numerator.bits()) / 64, 2 * kConversionProducts, kStepNumbers};
     return;
   }
+  magnitudes_.resize(formula_.value.step + 1);
   probe();
 
   const std::vector<Graph::Step>& steps = formula_.graph.steps();
   cost_ = {precision_ / 64, kConversionProducts};
   cost_.scratch_numbers = 1 + kProductNumbers;
   if (verifies) cost_.products += constant()->second.cost.time(precision_);
-  std::vector<HeldStep> taken;
   // From the last step back, a value is held from its last use until its own step.
   std::vector<bool> is_held(steps.size());
   is_held[formula_.value.step] = true;
@@ -97,25 +107,51 @@ Evaluation::Evaluation(Formula formula, Word places, unsigned radix, bool verifi
       is_held[operand] = true;
     }
     const double width = steps[i].constant != nullptr ? steps[i].constant->width : 1;
-    taken.push_back({steps[i].cost, held - 1 + width * live_numbers(steps[i].cost)});
-    cost_.scratch_numbers = std::max(cost_.scratch_numbers, taken.back().numbers + kProductNumbers);
+    cost_.scratch_numbers = std::max(
+        cost_.scratch_numbers, held - 1 + width * live_numbers(steps[i].cost) + kProductNumbers);
     cost_.numbers = std::max(cost_.numbers, held-- + width * kStepNumbers);
     cost_.products += steps[i].cost.time(precision_);
   }
-  cost_.steps = [this, taken](natural::Ledger& ledger) {
-    ledger.begin("value");
-    for (const HeldStep& step : taken) account_step(ledger, step, precision_);
-    if (verifies_) {
-      ledger.begin("verify");
-      account_step(
-          ledger,
-          {constant()->second.cost, 1 + constant()->width * live_numbers(constant()->second.cost)},
-          precision_);
-    }
-    ledger.begin("conversion");
-    const auto value = ledger.hold(static_cast<double>(precision_) / 64);
-    Places::account(ledger, places_, radix_);
-  };
+  cost_.steps = [this](natural::Context& context) { simulate(context); };
+}
+
+void Evaluation::simulate(natural::Context& context) const {
+  const std::vector<Graph::Step>& steps = formula_.graph.steps();
+  std::vector<Word> uses = count_uses([](std::size_t) { return false; });
+  std::vector<Real> values(uses.size());
+  context.job().enter("value");
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    if (uses[i] == 0) continue;
+    Reals operands;
+    for (const std::size_t operand : steps[i].operands)
+      operands.push_back(--uses[operand] == 0 ? std::exchange(values[operand], {})
+                                              : values[operand]);
+    // Beyond these, a function's loops could be as long as a placeholder is far from its true
+    // value.
+    const std::int64_t magnitude = std::clamp<std::int64_t>(magnitudes_[i], -8, 8);
+    values[i] =
+        expected(simulated(*context.simulation(), steps[i], operands, precision_), magnitude);
+  }
+  if (verifies_) {
+    context.job().enter("verify");
+    const Method& second = constant()->second;
+    const auto compute = [&](const Reals&, Word bits) { return second.compute(bits); };
+    simulated(*context.simulation(), {"", second.cost, compute, {}, constant()}, {}, precision_);
+  }
+  context.job().enter("conversion");
+  const std::optional<Places> places = Places::of(values.back(), places_, radix_);
+  context.job().enter("write");
+  if (places) places->write([](std::string_view) {});
+}
+
+std::vector<Word> Evaluation::count_uses(const std::function<bool(std::size_t)>& is_saved) const {
+  std::vector<Word> uses(formula_.value.step + 1);
+  uses.back() = 1;
+  for (std::size_t i = uses.size(); i-- != 0;) {
+    if (uses[i] == 0 || is_saved(i)) continue;
+    for (const std::size_t operand : formula_.graph.steps()[i].operands) ++uses[operand];
+  }
+  return uses;
 }
 
 const NamedConstant* Evaluation::constant() const {
@@ -143,14 +179,14 @@ void Evaluation::probe() {
   const Word most = kMostProbeBits + 2 * formula_.graph.exact_bits();
   for (Word bits = 128;; bits = std::min(8 * bits, most)) {
     try {
-      peak_magnitude_ = 0;
       const Real x = evaluate(bits, true);
       const std::int64_t error = magnitude(x.radius());
       magnitude_ = magnitude(x);
       const bool is_narrow = error + kSureBits < std::max<std::int64_t>(magnitude_, 0);
       if (!is_narrow && bits < most) continue;
       const std::int64_t lost =
-          error + static_cast<std::int64_t>(bits) + (is_narrow ? 0 : peak_magnitude_);
+          error + static_cast<std::int64_t>(bits) +
+          (is_narrow ? 0 : std::max<std::int64_t>(std::ranges::max(magnitudes_), 0));
       precision_ = std::max(bits, precision_ + std::max<std::int64_t>({lost, magnitude_, 0}));
       if (precision_ >> 56 != 0) reject("the value is too large: it needs over 2^56 bits");
       return;
@@ -164,18 +200,13 @@ Real Evaluation::evaluate(Word precision, bool is_probe) {
   const std::vector<Graph::Step>& steps = formula_.graph.steps();
   const std::size_t last = formula_.value.step;
   std::vector<std::optional<Real>> values(last + 1);
-  std::vector<Word> uses(last + 1);
-  uses[last] = 1;
   double products = 0;
-  for (std::size_t i = last + 1; i-- != 0;) {
-    if (uses[i] == 0) continue;
-    if (const std::optional<job::Value> saved = job_.find(step_name(i, precision))) {
-      values[i] = to_reals(integer::from_value(*saved)).at(0);
-      continue;
-    }
-    for (const std::size_t operand : steps[i].operands) ++uses[operand];
-    if (!is_probe) products += steps[i].cost.time(precision);
-  }
+  std::vector<Word> uses = count_uses([&](std::size_t i) {
+    const std::optional<job::Value> saved = job_.find(step_name(i, precision));
+    if (saved) values[i] = to_reals(integer::from_value(*saved)).at(0);
+    if (!saved && !is_probe) products += steps[i].cost.time(precision);
+    return saved.has_value();
+  });
   if (!is_probe) {
     job_.skip_to(products + kConversionProducts + 1 +
                  (verifies_ ? constant()->second.cost.time(precision) : 0));
@@ -200,7 +231,7 @@ Real Evaluation::evaluate(Word precision, bool is_probe) {
       if (error.code() != ErrorCode::invalid_argument) throw;
       reject(step.where + ": " + error.what());
     }
-    peak_magnitude_ = std::max(peak_magnitude_, magnitude(*values[i]));
+    magnitudes_[i] = magnitude(*values[i]);
     for (const std::size_t operand : step.operands) {
       if (uses[operand] == 0) job_.drop(step_name(operand, precision));
     }

@@ -23,6 +23,11 @@ class Evaluation {
 
  private:
   void probe();
+  /// As the first try of `run`, and the writing of its text.
+  void simulate(natural::Context& context) const;
+  /// Of each step up to the result's. A step that is saved uses no others.
+  [[nodiscard]] std::vector<Word> count_uses(
+      const std::function<bool(std::size_t)>& is_saved) const;
   /// Only a real try has phases and checkpoints.
   Real evaluate(Word precision, bool is_probe);
   void verify(const Real& value, Word precision);
@@ -34,9 +39,9 @@ class Evaluation {
   bool verifies_;
   job::Job& job_;
   Word precision_;
-  /// Of the result, and of any step so far.
+  /// Of the result, and of each step in the last try.
   std::int64_t magnitude_ = 0;
-  std::int64_t peak_magnitude_ = 0;
+  std::vector<std::int64_t> magnitudes_;
   natural::Cost cost_;
 };
 

@@ -56,7 +56,7 @@ void enter(job::Job* job, std::string_view phase) {
 Integer pi(Word bits, job::Job* job) {
   Integer quotient = integer::memo({"pi sqrt(10005)", {bits}}, [&] {
     enter(job, "series");
-    Node sum = sum_to_precision(pi_terms(bits), bits + kSpareBits);
+    Node sum = chudnovsky_sum(bits);
     enter(job, "division");
     sum.t = integer::add_shifted(sum.t, 0, sum.q * 13591409, sum.q_shift);
     sum.q *= Word{426880} * kPiSquare;
@@ -93,31 +93,7 @@ Integer compute(Constant constant, Word bits, job::Job* job) {
   })[0];
 }
 
-void account_constant(natural::Ledger& ledger, Constant constant, Word bits) {
-  const double limbs = static_cast<double>(bits) / 64;
-  if (constant == Constant::sqrt2) {
-    ledger.begin("root");
-    return integer::account_inverse_root(ledger, limbs);
-  }
-  const bool is_pi = constant == Constant::pi;
-  ledger.begin("series");
-  const double q = account_series(ledger, is_pi ? pi_terms(bits) : e_terms(bits), bits);
-  ledger.begin("division");
-  {
-    const auto held = ledger.hold(limbs + q);
-    ledger.repeat(is_pi ? 2 : 0, [&] { ledger.product(q, 1); });
-    ledger.pass(limbs + q, limbs);
-    natural::account_approximate_quotient(ledger, limbs, is_pi ? limbs : q);
-  }
-  if (!is_pi) return;
-  ledger.begin("root");
-  const auto held = ledger.hold(limbs);
-  integer::account_divided_by_root(ledger, limbs);
-}
-
-void account_chudnovsky(natural::Ledger& ledger, Word bits) {
-  account_series(ledger, pi_terms(bits), bits);
-}
+Node chudnovsky_sum(Word bits) { return sum_to_precision(pi_terms(bits), bits + kSpareBits); }
 
 double products_for(Constant constant, Word bits) {
   if (constant == Constant::sqrt2) return kSqrt2Products;

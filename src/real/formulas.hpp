@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "src/job/job.hpp"
-#include "src/natural/ledger.hpp"
-#include "src/real/terms.hpp"
+#include "src/real/levels.hpp"
 #include "teralimb/constants.hpp"
 
 namespace teralimb::real {
@@ -23,9 +22,8 @@ inline job::Name fraction_name(Constant constant, Word bits) {
 }
 inline job::Name verified_name(Word bits, Word residue) { return {"verified pi", {bits, residue}}; }
 
-/// Its steps in their phases, and those of the series of pi alone.
-void account_constant(natural::Ledger& ledger, Constant constant, Word bits);
-void account_chudnovsky(natural::Ledger& ledger, Word bits);
+/// The series of pi, for a result of so many bits.
+Node chudnovsky_sum(Word bits);
 
 /// What it takes, in products of numbers of `bits` bits.
 double products_for(Constant constant, Word bits);

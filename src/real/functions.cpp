@@ -25,10 +25,13 @@ bool is_slight(const Real& x) {
   return -2 * magnitude(x) > static_cast<std::int64_t>(x.precision());
 }
 
-/// As many leading bits of the midpoint as it has zeros after the point, exactly.
-Real burst_of(const Real& x) {
+/// Takes from the midpoint, exactly, as many leading bits as it has zeros after the point.
+Real take_burst(Real& x) {
   const std::int64_t exponent = std::max(x.exponent(), 2 * magnitude(x) - 1);
-  return Real(shifted(x.mantissa(), x.exponent() - exponent), exponent, {}, x.precision());
+  Real burst(shifted(x.mantissa(), x.exponent() - exponent), exponent, {}, x.precision());
+  const Integer rest = low_bits(abs(x.mantissa()), exponent - x.exponent());
+  x = Real(x.mantissa().sign() < 0 ? -rest : rest, x.exponent(), x.radius(), x.precision());
+  return burst;
 }
 
 Word shift_of(const Real& burst) { return -burst.exponent(); }
@@ -43,8 +46,7 @@ Real exp_by_bursts(const Real& x) {
   const auto burst = [&](Word, Reals& state) {
     Real& rest = state[0];
     if (is_slight(rest)) return false;
-    const Real piece = burst_of(rest);
-    rest = rest - piece;
+    const Real piece = take_burst(rest);
     const Quotient factor = sum_of({{1}, {piece.mantissa()}, {0, 1}, shift_of(piece)}, precision);
     state[1] = state[1] * factor.numerator;
     state[2] = state[2] * factor.denominator;
@@ -66,8 +68,10 @@ Real exp_of_midpoint(const Real& x) {
   if (x.precision() < kLeastInvertedBits || x.mantissa().bits() >> 8 < first_burst_bits)
     return exp_by_bursts(x);
   const Word precision = x.precision() + kGuardBits + halvings_for(x);
-  const Real rough = midpoint(exp_of_midpoint(midpoint(x, precision / 8)), precision);
-  return rough * exp(midpoint(x, precision) - log(rough));
+  const Word known_bits = precision / 8;
+  const Real rough = midpoint(exp_of_midpoint(midpoint(x, known_bits)), precision);
+  return rough * exp(expected(midpoint(x, precision) - log(rough),
+                              -static_cast<std::int64_t>(known_bits), known_bits));
 }
 
 /// The cosine and the sine.
@@ -92,9 +96,8 @@ Reals rotation_of(const Real& x) {
     Real sine = widened(rest, cubed(upper(rest)));
     Real cosine = widened(Real(1, precision), squared(upper(rest)));
     if (!is_last) {
-      const Real piece = burst_of(rest);
+      const Real piece = take_burst(rest);
       const Integer& m = piece.mantissa();
-      rest = rest - piece;
       sine = piece * sum_of({{1}, {-(m * m)}, {0, 2, 4}, 2 * shift_of(piece)}, precision).value();
       cosine = sqrt(1 - sine * sine);
     }
@@ -122,8 +125,12 @@ Real tangent_of_half(const Real& tangent) {
 Real agm_of_points(const Real& a, const Real& b) {
   const Word precision = std::max(a.precision(), b.precision());
   // The mean of means lies below (a + b) / 2 by at most (a - b)^2 / (8 min(a, b)).
+  std::int64_t shared_bits = 1;
   const auto step = [&](Word, Reals& pair) {
-    const Radius gap = upper(pair[0] - pair[1]);
+    // Once the two are close, the bits that they share double.
+    const bool are_close = std::abs(magnitude(pair[0]) - magnitude(pair[1])) <= 2;
+    if (are_close) shared_bits = std::min(2 * shared_bits + 1, kMaxExponent);
+    const Radius gap = upper(expected(pair[0] - pair[1], magnitude(pair[0]) - shared_bits));
     const Radius least =
         lower(pair[0]).exponent < lower(pair[1]).exponent ? lower(pair[0]) : lower(pair[1]);
     const Real mean = scaled(pair[0] + pair[1], -1);
@@ -156,7 +163,8 @@ Real log_of_midpoint(const Real& x) {
       magnitude(excess) > -kMostZeros && std::abs(size) < far ? 0 : far - size;
   Real power = scaled(midpoint(x, precision), shift);
   std::int64_t squarings = 0;
-  for (; std::abs(magnitude(power)) < far; ++squarings) power = power * power;
+  for (; std::abs(magnitude(power)) < far; ++squarings)
+    power = expected(power * power, std::max<std::int64_t>(2 * magnitude(power), 2));
   const int sign = magnitude(power) > 0 ? 1 : -1;
   // |log(4 / k) - pi / (2 agm(1, k))| is at most 4 k^2 (8 - log k): Borwein and Borwein, Pi and the
   // AGM, theorem 7.2.
@@ -223,9 +231,11 @@ Real atan(const Real& x) {
       scale = scaled(scale, 1);
       return true;
     }
-    const Real piece = burst_of(rest);
+    Real low = rest;
+    const Real piece = take_burst(low);
     const Integer square = piece.mantissa() * piece.mantissa();
-    rest = (rest - piece) / (rest * piece + 1);
+    const Real divisor = std::exchange(rest, {}) * piece + 1;
+    rest = std::exchange(low, {}) / divisor;
     const InfiniteSeries gregory{{1}, {square, square * -2}, {1, 2}, 2 * shift_of(piece)};
     part = part + piece * sum_of(gregory, precision).value();
     return true;
@@ -293,7 +303,8 @@ Real root(const Real& x, std::uint64_t n) {
     return with_precision(exp(log(with_precision(x, precision)) / n), x.precision());
   // A step of Newton's: (1 + d)^(1/n) is within d^2 of 1 + d/n.
   const Real rough = midpoint(root(midpoint(x, precision / 2 + kGuardBits), n), precision);
-  const Real d = x / pow(rough, n) - 1;
+  const Real d =
+      expected(x / pow(rough, n) - 1, -static_cast<std::int64_t>(precision / 2), precision / 2);
   return with_precision(rough + rough * widened(d / n, squared(upper(d))), x.precision());
 }
 

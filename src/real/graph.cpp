@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "src/integer/access.hpp"
 #include "src/integer/powers.hpp"
 #include "src/real/telescoping.hpp"
 #include "teralimb/number_theory.hpp"
@@ -35,6 +36,9 @@ std::optional<std::int64_t> small_whole(const Operand& x) {
   return to_int64(x.exact->numerator / x.exact->denominator);
 }
 
+bool is_large(const Integer& x) { return !integer::Access::is_small(x); }
+bool has_large(const Polynomial& f) { return std::ranges::any_of(f, is_large); }
+
 bool is_whole(const Operand& x) { return x.exact && x.exact->denominator == 1; }
 
 constexpr StepCost kScanCost{0.05};
@@ -59,7 +63,10 @@ std::size_t Graph::step_of(const Operand& x) {
                  [x = *x.exact](const Reals&, Word bits) {
                    const Real numerator(x.numerator, bits);
                    return x.denominator == 1 ? numerator : numerator / x.denominator;
-                 }})
+                 },
+                 {},
+                 nullptr,
+                 is_large(x.exact->numerator) || is_large(x.exact->denominator)})
       .step;
 }
 
@@ -89,8 +96,12 @@ Operand Graph::series(const InfiniteSeries& series) {
     fail(refusal.what());
   }
   if (std::optional<Fraction> sum = telescoped_sum(series)) return {std::move(sum)};
-  return append(
-      {where_, cost, [series](const Reals&, Word bits) { return sum_of(series, bits).value(); }});
+  return append({where_,
+                 cost,
+                 [series](const Reals&, Word bits) { return sum_of(series, bits).value(); },
+                 {},
+                 nullptr,
+                 has_large(series.a) || has_large(series.p) || has_large(series.q)});
 }
 
 Operand Graph::add(const Operand& a, const Operand& b) {
@@ -148,7 +159,10 @@ Operand Graph::power(const Operand& base, const Operand& exponent) {
   }
   return append({where_,
                  {static_cast<double>(std::max<Word>(n.bits() + popcount(n), 2) - 2)},
-                 [n](const Reals& x, Word) { return pow(x[0], n); }},
+                 [n](const Reals& x, Word) { return pow(x[0], n); },
+                 {},
+                 nullptr,
+                 is_large(n)},
                 {&base});
 }
 

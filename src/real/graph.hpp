@@ -31,6 +31,8 @@ class Graph {
     std::function<Real(const Reals& operands, Word precision)> compute;
     std::vector<std::size_t> operands = {};
     const NamedConstant* constant = nullptr;
+    /// Whether `compute` holds a large `Integer`, which belongs to one engine.
+    bool holds_large = false;
   };
 
   /// Such as "expression, column 3", for the errors of the next steps.

@@ -14,6 +14,7 @@
 #include "src/integer/powers.hpp"
 #include "src/natural/products.hpp"
 #include "src/natural/residues.hpp"
+#include "src/natural/simulated.hpp"
 #include "src/real/iteration.hpp"
 
 namespace teralimb::real {
@@ -32,14 +33,15 @@ class HarmonicTree {
 
   /// `count` is a power of two.
   [[nodiscard]] Dual<storage::Slice> sum_run(Word first, Word count) const {
-    const std::vector<storage::Slice> parts =
-        context_.memo({"harmonic series", {shift_, first, count}}, [&] {
-          Nodes run = count == 1 || count * bits_each(first + count) / 64 <= most_batch_limbs()
-                          ? by_levels(first, count)
-                          : by_halves(first, count);
-          return std::vector{run.d, run.c, run.t, run.u};
-        });
-    return {parts[0], parts[1], parts[2], parts[3]};
+    product::Simulation* const simulation = context_.simulation();
+    if (simulation == nullptr) return find_or_sum(first, count);
+    Nodes run = allocate(count, first + count, 1);
+    if (simulation->subtree("harmonic series", run.t.limbs, false,
+                            [&] { run = find_or_sum(first, count); }))
+      return run;
+    for (storage::Slice* x : {&run.d, &run.c, &run.t, &run.u})
+      *x = placeholder(context_, x->limbs).slice;
+    return run;
   }
 
   /// From the terms' formula.
@@ -70,6 +72,17 @@ class HarmonicTree {
  private:
   /// An item for each run.
   using Nodes = Dual<storage::Slice>;
+
+  [[nodiscard]] Nodes find_or_sum(Word first, Word count) const {
+    const std::vector<storage::Slice> parts =
+        context_.memo({"harmonic series", {shift_, first, count}}, [&] {
+          Nodes run = count == 1 || count * bits_each(first + count) / 64 <= most_batch_limbs()
+                          ? by_levels(first, count)
+                          : by_halves(first, count);
+          return std::vector{run.d, run.c, run.t, run.u};
+        });
+    return {parts[0], parts[1], parts[2], parts[3]};
+  }
 
   /// At least those of x and of k^2, for each k below `end`.
   [[nodiscard]] double bits_each(Word end) const {
@@ -155,7 +168,8 @@ Dual<Integer> checked_run(Word shift, Word first, Word count) {
   return calculation.checked([&] {
     const Dual<storage::Slice> run = tree.sum_run(first, count);
     // A GPU is still at work on the run meanwhile.
-    const Dual<Word> expected = tree.residues(first, count);
+    const Dual<Word> expected =
+        tree.residues(first, calculation.context().simulation() == nullptr ? count : 0);
     const auto checked = [&](const storage::Slice& slice, Word residue) {
       return calculation.result(accept(calculation.context(), slice, residue, "series"));
     };

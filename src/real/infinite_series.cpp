@@ -232,7 +232,8 @@ void require_few_coefficients(const InfiniteSeries& series) {
 
 Quotient sum_of(const InfiniteSeries& series, Word precision) {
   require_few_coefficients(series);
-  return Summation(series, precision).sum(precision);
+  const Quotient sum = Summation(series, precision).sum(precision);
+  return {expected(sum.numerator, 1), expected(sum.denominator, 1)};
 }
 
 double products_for(const InfiniteSeries& series, Word precision) {

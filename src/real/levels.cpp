@@ -4,8 +4,11 @@
 #include <limits>
 
 #include "kernels/common/check_prime.hpp"
+#include "src/integer/exchange.hpp"
+#include "src/natural/simulated.hpp"
 #include "src/real/common_factors.hpp"
 #include "src/real/leaves.hpp"
+#include "src/real/splitting.hpp"
 
 namespace teralimb::real {
 namespace {
@@ -80,11 +83,13 @@ class Tree {
     constexpr Word kHostBytesPerTerm = 32;
     const Word limbs = p1.significant().limbs + q2.significant().limbs;
     const bool drops = !terms_.is_unreduced;
-    // The inverse takes many short steps.
-    const bool divides = drops && terms_.p.count != 0 && (is_thorough_ || depth >= kLeastDepth) &&
-                         limbs << depth >= (context_.on_gpu() ? 1 << 21 : 1 << 12) &&
-                         kHostBytesPerTerm * fewest_terms(depth + 1) <=
-                             context_.pool().limit_bytes(storage::Tier::ram);
+    // The inverse takes many short steps, which count for little beside levels that are out of
+    // core.
+    const bool divides =
+        drops && terms_.p.count != 0 && (is_thorough_ || depth >= kLeastDepth) &&
+        limbs << depth >= (context_.on_gpu() && !is_thorough_ ? 1 << 21 : 1 << 12) &&
+        kHostBytesPerTerm * fewest_terms(depth + 1) <=
+            context_.pool().limit_bytes(storage::Tier::ram);
 
     const Word zero_limbs = drops ? std::min(p1.zero_limbs, q2.zero_limbs) : 0;
     for (Scaled* x : {&p1, &q2}) *x = {x->value.above(zero_limbs), x->zero_limbs - zero_limbs};
@@ -143,6 +148,30 @@ std::optional<Node> sum_by_levels(integer::Calculation& calculation, const Terms
   if (!terms.has_t()) return node;
   node.t = checked({level.t}, expected.t, signs.negative_t);
   if (with_p && terms.has_p()) node.p = checked({level.p.value}, expected.p, false);
+  return node;
+}
+
+void simulate_levels(Context& context, const Terms& terms, bool is_thorough) {
+  // These figures are measured. Dropping common factors saves work, unless it goes to the top.
+  const bool saves = terms.has_p() && !is_thorough;
+  context.simulation()->batches((saves ? 1.15 : 1.3) * series_work(terms), saves ? 0.92 : 1.07);
+  simulate_workspace(context, Sizes(terms).t_limbs(terms.count) / 2 * (terms.has_t() ? 17 : 10));
+}
+
+Node placeholder_node(const Terms& terms, bool with_p, Word batch_terms, bool is_thorough) {
+  // The middle term stands for all of them.
+  const Sizes sizes(part_of(terms, terms.first, terms.count * 2 / 5 + 1));
+  const double dropped =
+      terms.is_unreduced
+          ? 0
+          : static_cast<double>(terms.count) *
+                CommonFactors::bits_each(terms, is_thorough ? batch_terms : batch_terms / 8);
+  const Word q_limbs = sizes.q_limbs(terms.count, dropped);
+  const Word zero_limbs = std::min(CommonFactors(terms).q_zero_limbs(terms.count), q_limbs - 1);
+  Node node{.q_shift = 64 * zero_limbs};
+  if (with_p && terms.has_p()) node.p = integer::placeholder(sizes.p_limbs(terms.count, dropped));
+  node.q = integer::placeholder(q_limbs - zero_limbs);
+  if (terms.has_t()) node.t = integer::placeholder(q_limbs);
   return node;
 }
 

@@ -55,7 +55,8 @@ std::optional<job::Value> decimal_places(const Integer& value, Word bits, Word g
     if (!found) return std::nullopt;
     const Word expected = natural::residues::minus(
         found->residue, whole_residue(whole, words * kWordDigits, kCheckPrime));
-    natural::require_check(decimal_residue(c.context(), found->words, kCheckPrime) == expected,
+    natural::require_check(c.context(),
+                           decimal_residue(c.context(), found->words, kCheckPrime) == expected,
                            "conversion to decimal");
     return job::Value{{whole}, {{found->words, expected, true}}};
   });
@@ -103,7 +104,8 @@ std::optional<Places> Places::of(const Real& x, Word places, unsigned radix) {
       (!is_negative || magnitude(lower(x)) > -3 * static_cast<std::int64_t>(places))) {
     Integer value = shifted(abs(x.mantissa()), x.exponent() + point);
     const Integer whole = value >> bits;
-    if (whole < 1 || whole > 9) value = low_bits(value, bits) + (Integer(1) << bits);
+    if (value.bits() <= bits || value.bits() > bits + 3)
+      value = low_bits(value, bits) + (Integer(1) << bits);
     if (const std::optional<job::Value> found = decimal_places(value, bits, 64, places)) {
       result.take_words(found->limbs.at(0), whole, is_negative);
       return result;
@@ -121,13 +123,6 @@ std::optional<Places> Places::of(const Real& x, Word places, unsigned radix) {
   if (least != shifted(times_radix(middle + reach, places, radix), unit)) return std::nullopt;
   result.take_digits(least);
   return result;
-}
-
-void Places::account(natural::Ledger& ledger, Word places, unsigned radix) {
-  const Word limbs = bits_for(places, radix) / 64;
-  (radix == 10 ? natural::fraction_cost(limbs) : natural::scan_cost(limbs)).account(ledger);
-  // For the hash.
-  ledger.pass(static_cast<double>(limbs), 0);
 }
 
 void Places::require_valid(Word places, unsigned radix) {

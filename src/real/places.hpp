@@ -40,9 +40,6 @@ class Places {
     return {"places", {static_cast<Word>(constant), places, radix}};
   }
 
-  /// The steps of the first constructor, once it has its number.
-  static void account(natural::Ledger& ledger, Word places, unsigned radix);
-
   [[nodiscard]] double bytes() const { return static_cast<double>(places_ + lead_.size()); }
   [[nodiscard]] Word count() const { return places_; }
   /// The sign, the integer part and the point.

@@ -10,7 +10,9 @@
 #include "src/integer/exchange.hpp"
 #include "src/integer/powers.hpp"
 #include "src/natural/shards.hpp"
+#include "src/natural/simulated.hpp"
 #include "src/real/batching.hpp"
+#include "src/real/common_factors.hpp"
 #include "src/real/iteration.hpp"
 #include "storage/checksums.hpp"
 
@@ -87,10 +89,11 @@ class Splitter {
       : calculation_(cost_of(terms)),
         batching_(terms, calculation_.context().machine(), calculation_.context().room_limbs()) {
     // A rank's batches take no more than its part of the memory that the last products do.
-    if (const Word ranks = calculation_.context().rank_count(); ranks > 1) {
+    const integer::Context& context = calculation_.context();
+    if (const Word ranks = std::max(context.rank_count(), context.machine().ranks); ranks > 1) {
       constexpr Word kLeastLimbs = 1 << 15;
-      const Word fair_limbs = Sizes(terms).t_limbs(terms.count) / ranks / 3;
-      batch_limbs_ = std::min(batch_limbs_, std::max(fair_limbs, kLeastLimbs));
+      fair_limbs_ = Sizes(terms).t_limbs(terms.count) / ranks;
+      batch_limbs_ = std::min(batch_limbs_, std::max(fair_limbs_ / 3, kLeastLimbs));
     }
     const job::Journal* const journal = calculation_.context().job().journal();
     if (journal == nullptr) return;
@@ -113,6 +116,8 @@ class Splitter {
       return merge(std::move(left), exact(rest(terms, count), with_p), with_p);
     };
     if (limbs <= kFewLimbs && !cut_between_shares(terms)) return halves(left_half(terms));
+    if (calculation_.context().simulation() != nullptr)
+      return simulated(terms, with_p, [&] { return halves(left_half(terms)); });
     return kept(terms, with_p, 0, [&] {
       if (const std::optional<Word> count = cut_between_saved(terms)) return halves(*count);
       share_out(terms, with_p);
@@ -160,6 +165,23 @@ class Splitter {
       const Node node = to_precision(terms, bits, cuts);
       return Node{1, 1, integer::approximate_quotient(node.t, bits - node.q_shift, node.q), bits};
     });
+  }
+
+  /// `exact` in a simulation, where a formula stands for a batch.
+  Node simulated(const Terms& terms, bool with_p, const std::function<Node()>& halves) {
+    integer::Context& context = calculation_.context();
+    const Word limbs = Sizes(terms).t_limbs(terms.count);
+    const bool is_batch = limbs <= batch_limbs_;
+    const bool is_own =
+        is_batch || limbs <= std::min(fair_limbs_ / 2 * 3, 2 * batching_.most_limbs);
+    std::optional<Node> node;
+    context.simulation()->subtree(with_p ? "series" : "last terms", limbs, is_own, [&] {
+      is_batch ? simulate_levels(context, terms, batching_.is_long) : void(node = halves());
+    });
+    if (node) return std::move(*node);
+    Word batch = terms.count;
+    while (batch > 2 && Sizes(terms).t_limbs(batch) > batch_limbs_) batch /= 2;
+    return placeholder_node(terms, with_p, batch, batching_.is_long);
   }
 
   static natural::Cost cost_of(const Terms& terms) {
@@ -244,6 +266,8 @@ class Splitter {
   integer::Calculation calculation_;
   Batching batching_;
   Word batch_limbs_ = batching_.most_limbs;
+  /// A rank's share of the whole series.
+  Word fair_limbs_ = 0;
   /// The first term and the end of each exact node in the checkpoint.
   std::vector<std::pair<Word, Word>> saved_;
   /// The end of the last node of any kind there.

@@ -9,9 +9,6 @@ namespace teralimb::real {
 /// |p(k)| is at most |q(k)|, and the sum from any term on, begun afresh, is below 2^64.
 Node sum_to_precision(const Terms& terms, Word bits);
 
-/// Its steps. Returns the limbs of Q.
-double account_series(natural::Ledger& ledger, const Terms& terms, Word bits);
-
 /// Divides all three by the power of two that leaves Q so many bits.
 Node rounded(Node node, Word bits);
 

@@ -217,7 +217,23 @@ TEST_P(KernelsTest, ConvolveMultipliesEveryPointByThatOfEachKindOfFactor) {
   }
 }
 
-// A GPU's pipeline takes rows from 2^16, with other code for each length.
+// A GPU's pipeline takes rows from 2^16, with other code for each length. This launches each once,
+// which is as much as a race checker has time for.
+TEST_P(KernelsTest, ConvolveTurnsLongRowsByAMonomial) {
+  for (unsigned levels = 16; levels <= (GetParam().on_gpu ? 21 : 16); ++levels) {
+    const Rows rows{{nullptr, 0, 0, 1}, 1, Word{1} << levels, 0, 1};
+    const Word turn = rows.length / 3;
+    Residues a = random_rows(random(), rows);
+    Residues monomial{0, {Words(rows.length)}};
+    monomial.planes[0][turn] = 1;
+    bind(covering(rows), thread_counts().back());
+    const Planes planes = upload(a);
+    kernels().convolve_rows(in_planes(rows, planes), {Factor::Kind::fresh, upload(monomial)});
+    std::ranges::rotate(a.planes[0], a.planes[0].end() - static_cast<std::ptrdiff_t>(turn));
+    ASSERT_TRUE(same(download(planes, rows.length), scale(a, rows.length))) << describe(rows);
+  }
+}
+
 TEST_P(KernelsTest, ConvolveTakesLongRowsAndEachKindOfFactor) {
   using Kind = Factor::Kind;
   for (unsigned levels = 16; levels <= (GetParam().on_gpu ? 21 : 17); ++levels) {

@@ -10,6 +10,7 @@
 #include <random>
 #include <regex>
 
+#include "src/real/named_constants.hpp"
 #include "teralimb/teralimb.hpp"
 #include "tests/formats/number_files.hpp"
 
@@ -114,6 +115,17 @@ class DryRun : public FileTest {
     return std::nullopt;
   }
 
+  static void expect_as_planned(const Report& report) {
+    const auto expect_near = [](std::uint64_t planned, std::uint64_t measured) {
+      EXPECT_NEAR(static_cast<double>(planned), static_cast<double>(measured),
+                  0.15 * static_cast<double>(measured) + 256e3);
+    };
+    expect_near(report.planned.bytes_read + report.planned.bytes_written,
+                report.measured.bytes_read + report.measured.bytes_written);
+    expect_near(report.planned.scratch - report.scratch_margin, report.measured.scratch);
+    EXPECT_GE(report.planned.scratch, report.measured.scratch);
+  }
+
   void make_sparse(const std::string& name, std::uint64_t bytes) {
     std::filesystem::resize_file(save_text(name, ""), bytes - 1);
     std::ofstream(at(name), std::ios::app) << '1';
@@ -175,20 +187,50 @@ TEST_F(DryRun, AJobKeepsToTheLeastScratchLimitThatItIsTold) {
   EXPECT_GT(refusals, kKinds / 2);
 }
 
-TEST_F(DryRun, PredictsTheTrafficAndScratchOfConstantsAndArithmetic) {
-  for (const unsigned kind : {0, 2, 5, 6}) {
-    const Command command = command_of(kind, 1'500'000);
-    Engine engine(options(kMiB));
-    const Report report = command(engine, Action::run);
-    const auto ratio = [](std::uint64_t planned, std::uint64_t measured) {
-      return static_cast<double>(planned) / static_cast<double>(measured);
-    };
-    EXPECT_NEAR(ratio(report.planned.bytes_read + report.planned.bytes_written,
-                      report.measured.bytes_read + report.measured.bytes_written),
-                1, 0.15)
-        << kind;
-    EXPECT_NEAR(ratio(report.planned.scratch, report.measured.scratch), 1.075, 0.075) << kind;
+TEST_F(DryRun, PredictsTrafficAndScratchBothFarOutOfCoreAndWhereNumbersNearlyFit) {
+  constexpr std::uint64_t kBytes = 1'500'000;
+  for (const unsigned kind : {0, 2, 5, 6, 7, 9, 11}) {
+    const Command command = command_of(kind, kBytes);
+    for (const std::uint64_t memory : {kMiB, 6 * kMiB}) {
+      SCOPED_TRACE(testing::Message() << "kind " << kind << " in " << memory);
+      Engine engine(options(memory));
+      expect_as_planned(command(engine, Action::run));
+    }
   }
+}
+
+TEST_F(DryRun, PredictsTheTrafficAndScratchOfFunctions) {
+  Engine engine(options(kMiB / 2));
+  for (const char* text : {"sin(1)", "log(3)", "3^(1/3)"}) {
+    SCOPED_TRACE(text);
+    expect_as_planned(digits(text, 400'000)(engine, Action::run));
+  }
+}
+
+// A simulation runs each function's own loops, on numbers that have no digits to converge.
+TEST_F(DryRun, EndsForEveryFunctionAndMethod) {
+  Options chosen = options(16 * kMiB);
+  set_option(chosen, "assume", "gpu=none");
+  Engine engine(chosen);
+  const auto moves_more_than_its_text = [&](const std::string& text, bool verifies) {
+    constexpr std::uint64_t kPlaces = 30'000'000;
+    const Usage planned =
+        write_digits(engine, {at("c.txt")}, {text, kPlaces, 10, verifies}, Action::plan)
+            .report.planned;
+    return planned.bytes_read > kPlaces;
+  };
+  for (const real::NamedConstant& constant : real::named_constants())
+    EXPECT_TRUE(moves_more_than_its_text(std::string(constant.name), true)) << constant.name;
+  for (const std::string function :
+       {"log(", "exp(", "sin(", "cos(", "atan(", "sqrt(", "agm(1,", "(1/3)^(", "1/("}) {
+    for (const char* operand : {"3)", "1/7)", "pi)", "1/999)", "10^30+1)"}) {
+      if (operand[1] == '0' && (function == "exp(" || function == "(1/3)^(")) continue;
+      EXPECT_TRUE(moves_more_than_its_text(function + operand, false)) << function << operand;
+    }
+  }
+  for (const char* text :
+       {"gamma(7/3)", "pi^(1/7)", "(1+pi/2^70)^(2^64-1)", "pi*(pi-3)+1/3^100000"})
+    EXPECT_TRUE(moves_more_than_its_text(text, false)) << text;
 }
 
 TEST_F(DryRun, CountsOnRamBesideAGpu) {
@@ -198,7 +240,8 @@ TEST_F(DryRun, CountsOnRamBesideAGpu) {
   Engine engine(chosen);
   // Its numbers take more than that scratch, and have been seen to fit that RAM.
   const Report plan = constant(Constant::pi, 40'000'000'000, "c.txt")(engine, Action::plan);
-  EXPECT_LT(plan.planned.scratch, chosen.scratch_limit / 2);
+  EXPECT_LT(plan.planned.scratch, chosen.scratch_limit);
+  EXPECT_EQ(plan.scratch_margin, plan.planned.scratch);
 }
 
 TEST_F(DryRun, PlansForAMachineThatIsAssumed) {

@@ -14,6 +14,7 @@
 #include "src/integer/heap_numbers.hpp"
 #include "src/integer/large.hpp"
 #include "src/natural/cost.hpp"
+#include "src/natural/estimate.hpp"
 #include "src/natural/trees.hpp"
 #include "src/product/state.hpp"
 #include "teralimb/constants.hpp"
@@ -204,7 +205,10 @@ class IntegerBench {
     require(shared == integers_of(planted.shared), count);
     natural::Census census;
     for (const Integer& key : keys) census.add(key.bits());
-    timing.backend = estimate_tree(product::state_of(engine_), census).backend;
+    timing.backend =
+        natural::estimate(product::state_of(engine_),
+                          tree_cost(product::state_of(engine_).options, census, true), {})
+            .report.backend;
     return timing;
   }
 
@@ -232,10 +236,10 @@ class IntegerBench {
     Timing timing = time(work);
     product::EngineState& state = product::state_of(engine_);
     const bool is_small = 2 * limbs <= integer::kSmallLimbs;
-    timing.backend = is_small
-                         ? "gmp"
-                         : natural::estimate(state, {limbs, 1, 4}, 0, 0, natural::Margin::advised)
-                               .report.backend;
+    timing.backend =
+        is_small ? "gmp"
+                 : natural::estimate(state, {limbs, 1, 4}, {.margin = natural::Margin::advised})
+                       .report.backend;
     return timing;
   }
 
