@@ -19,9 +19,10 @@ using storage::format_bytes;
 /// What numbers take of a memory that they do not leave, with the gaps between them and the
 /// products' working memory, as a share of their own size.
 constexpr double kUnspilledSlack = 1.6;
-/// Scratch is planned with this much more for checksums and gaps, and so many bytes for short
-/// numbers.
+/// Scratch is planned with this much more for gaps, and so many bytes for short numbers. Where the
+/// job's cost allows, it has more again, for numbers that are longer than their estimates.
 constexpr double kScratchSlack = 1.04;
+constexpr double kAmpleScratchSlack = 1.12;
 constexpr double kScratchFixedBytes = 256 << 10;
 /// A job needs so many times its numbers' own space, which leaves its products enough, and no
 /// less than its cost's bound on them.
@@ -30,6 +31,8 @@ constexpr double kLeastScratchShare = 1.6;
 constexpr double kLeastShardedShare = 2;
 /// The values that a job with checkpoints holds on to until they are saved, in operands.
 constexpr unsigned kKeptNumbers = 3;
+/// A dry run tries no further budgets once it has asked the planner so often.
+constexpr Word kMostPlans = 2000;
 /// Less than this leaves no room for the smallest steps.
 constexpr Word kLeastRamBytes = 512 << 10;
 constexpr Word kMostRamBytes = Word{1} << 62;
@@ -85,24 +88,25 @@ Simulation::Totals simulate(const product::EngineState& real, plan::Machine mach
   const bool is_resident =
       resident_bytes(cost) - kFixedBytes <=
       (machine.processor == plan::Processor::gpu ? machine.gpu_bytes : machine.ram_bytes);
-  for (;; machine.ram_bytes *= 2, machine.gpu_bytes *= 2) try {
-      Simulation simulation(real, machine, is_resident);
-      product::EngineState& state = product::state_of(simulation.engine());
-      job::Job job(state, "compute");
-      Report limits;
-      limits.planned.scratch = scaled_size(
-          std::max((scratch_bytes - kScratchFixedBytes) / kScratchSlack, 1.0), machine.ranks);
-      job.follow(limits);
+  for (;; machine.ram_bytes *= 2, machine.gpu_bytes *= 2) {
+    Simulation simulation(real, machine, is_resident);
+    product::EngineState& state = product::state_of(simulation.engine());
+    job::Job job(state, "compute");
+    Report limits;
+    limits.planned.scratch = scaled_size(
+        std::max((scratch_bytes - kScratchFixedBytes) / kScratchSlack, 1.0), machine.ranks);
+    job.follow(limits);
+    try {
       Context context(state, cost);
-      std::vector<Magnitude> kept;
-      while (machine.restartable && kept.size() < kKeptNumbers)
-        kept.push_back(placeholder(context, cost.limbs * machine.ranks));
+      std::vector<Magnitude> kept(machine.restartable ? kKeptNumbers : 0);
+      for (Magnitude& x : kept) x = placeholder(context, cost.limbs * machine.ranks);
       cost.simulate(context);
       return simulation.totals();
     } catch (const Error& error) {
       // Budgets that are allowed to be short of their margin still get a plan.
       if (error.code() != ErrorCode::memory || machine.ram_bytes >= kMostRamBytes) throw;
     }
+  }
 }
 
 struct Account {
@@ -126,7 +130,10 @@ Account account_within(product::EngineState& state, const plan::Machine& machine
       std::min(ample.most_scratch_bytes / ranks,
                std::max({ample.scratch_bytes / ranks, ample.most_number_bytes / ranks,
                          allowed_bytes / kScratchSlack}));
-  const double ample_bytes = kScratchSlack * most_bytes + kScratchFixedBytes;
+  const double ample_bytes =
+      std::clamp(allowed_bytes - kScratchFixedBytes, kScratchSlack * most_bytes,
+                 kAmpleScratchSlack * most_bytes) +
+      kScratchFixedBytes;
   const double least_bytes =
       std::max((machine.ranks > 1 ? kLeastShardedShare : kLeastScratchShare) *
                    ample.most_number_bytes / ranks,
@@ -136,8 +143,8 @@ Account account_within(product::EngineState& state, const plan::Machine& machine
   if (least_bytes >= ample_bytes)
     return {std::move(ample), free_bytes < least_bytes ? least_bytes : ample_bytes, least_bytes};
   const double bytes = std::clamp(free_bytes, least_bytes, ample_bytes);
-  return {bytes == ample_bytes ? std::move(ample) : simulate(state, machine, cost, bytes), bytes,
-          bytes};
+  const bool is_ample = bytes >= kScratchSlack * most_bytes + kScratchFixedBytes;
+  return {is_ample ? std::move(ample) : simulate(state, machine, cost, bytes), bytes, bytes};
 }
 
 plan::Machine machine_with(const product::EngineState& state, plan::Processor processor,
@@ -150,7 +157,7 @@ plan::Machine machine_with(const product::EngineState& state, plan::Processor pr
 
 /// Whole blocks and lengths make a run's time rise by a few percent here and there as RAM grows.
 /// This one never does: it is interpolated between two budgets of a fixed series, each of which
-/// takes the least time of those up to it. `seconds_with` gives nothing for one that is too small.
+/// takes the least time of those up to it. `seconds_with` gives nothing where the series ends.
 double monotone_seconds(Word ram_bytes,
                         const std::function<std::optional<double>(Word)>& seconds_with) {
   constexpr double kStepsEachDoubling = 2;
@@ -173,10 +180,18 @@ double monotone_seconds(Word ram_bytes,
 
 /// Its phases keep their shares.
 void set_seconds(Report& report, double seconds) {
-  if (seconds == 0) return;
+  if (seconds == 0 || report.predicted_seconds == 0) return;
   for (PhaseTime& phase : report.predicted_phases)
     phase.seconds *= seconds / report.predicted_seconds;
   report.predicted_seconds = seconds;
+}
+
+/// An assumed GPU is null.
+void add_start(Report& report, const product::Gpu* gpu) {
+  if (gpu == nullptr || gpu->has_run()) return;
+  report.predicted_seconds += gpu->profile().start_seconds;
+  report.predicted_phases.insert(report.predicted_phases.begin(),
+                                 {"prepare", gpu->profile().start_seconds});
 }
 
 /// `options` are the engine's, or those with a larger RAM budget.
@@ -279,19 +294,26 @@ Estimate estimate(product::EngineState& state, const std::function<Cost(const Op
   const Word gpu_bytes =
       state.planned_ranks > 1 ? 0 : state.selector.machine(processor, {}).gpu_bytes;
   const Word beside_bytes = request.ram_bytes + unmovable_bytes(state.pool);
-  const auto plan = [&](Options budgets) {
+  Word plans_left = kMostPlans;
+  const auto seconds_with = [&](Word ram_bytes) -> std::optional<double> {
+    Options budgets = options;
+    budgets.memory = ram_bytes;
+    const Cost cost = cost_for(budgets);
+    if (plans_left == 0 || !has_room(budgets, cost, gpu_bytes, beside_bytes)) return std::nullopt;
+    const plan::Machine machine = machine_with(state, processor, ram_bytes);
+    const Simulation::Totals totals =
+        account_within(state, machine, cost, request.output_bytes).totals;
+    plans_left -= std::min({plans_left, totals.plans, kMostPlans / 2});
+    return totals.schedule.seconds();
+  };
+  const auto plan = [&](const Options& budgets) {
     const Cost cost = cost_for(budgets);
     Estimate found = plan_within(state, budgets, processor, cost, request.output_bytes);
-    if (request.action == Action::run) return found;
+    // More than this makes no difference.
     const Word ram_bytes = std::min(budgets.memory, scaled_size(8, resident_bytes(cost)));
-    set_seconds(found.report, monotone_seconds(ram_bytes, [&](Word bytes) -> std::optional<double> {
-                  budgets.memory = bytes;
-                  const Cost there = cost_for(budgets);
-                  if (!has_room(budgets, there, gpu_bytes, beside_bytes)) return std::nullopt;
-                  return account_within(state, machine_with(state, processor, bytes), there,
-                                        request.output_bytes)
-                      .totals.schedule.seconds();
-                }));
+    if (request.action == Action::plan)
+      set_seconds(found.report, monotone_seconds(ram_bytes, seconds_with));
+    if (processor == plan::Processor::gpu) add_start(found.report, state.selector.gpu());
     return found;
   };
   const Options least = with_room(options, cost_for, gpu_bytes, beside_bytes);

@@ -112,10 +112,13 @@ bool wraps_by_plan(const Context& context, const Shape& shape, const Slice& a, c
   const product::EngineState& state = context.state();
   const Tier tier = context.on_gpu() && is_in_memory(a) && is_in_memory(b) ? Tier::ram : Tier::file;
   const plan::Machine machine = state.selector.machine(context.machine().processor, {});
-  plan::Job job{longer, shorter, a == b, tier, tier, tier};
-  const std::optional<plan::Plan> plain = plan::choose(job, machine, state.options.strategy);
-  job.wrap_limbs = shape.limbs();
-  const std::optional<plan::Plan> wrapped = plan::choose(job, machine, state.options.strategy);
+  const auto choose = [&](Word wrap_limbs) {
+    const plan::Job job{longer, shorter, a == b, tier, tier, tier, wrap_limbs};
+    return context.simulation() != nullptr ? context.simulation()->choose(job, machine)
+                                           : plan::choose(job, machine, state.options.strategy);
+  };
+  const std::optional<plan::Plan> plain = choose(0);
+  const std::optional<plan::Plan> wrapped = choose(shape.limbs());
   return plain && wrapped && wrapped->usage.scratch != 0 && wrapped->seconds < plain->seconds;
 }
 

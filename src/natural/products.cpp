@@ -218,7 +218,8 @@ void multiply_in_parts(Context& context, const Slice& out, const Slice& longer,
       const auto [x, y] = factors();
       const Slice product = context.allocate(std::min(x.limbs + y.limbs, out.above(first).limbs));
       const auto steps = [&, x = x, y = y] { multiply(context, product, x, y); };
-      if (context.simulation() == nullptr || parts == Parts::halves) {
+      if (context.simulation() == nullptr ||
+          (parts == Parts::halves && !context.would_shard(product.limbs))) {
         steps();
       } else if (!context.simulation()->subtree("part", x.limbs + y.limbs, false, steps)) {
         return std::vector{placeholder(context, product.limbs).slice};

@@ -5,8 +5,6 @@
 #include "src/natural/planned_products.hpp"
 #include "src/natural/shards.hpp"
 #include "src/natural/simulated.hpp"
-#include "src/plan/cost.hpp"
-#include "src/plan/layout.hpp"
 #include "src/product/shared_products.hpp"
 #include "src/product/stored_matrix.hpp"
 
@@ -250,9 +248,8 @@ bool simulate(Context& context, const Slice& out, const Slice& a, const Slice& b
   make_room_for_sweeps(context.pool(), bytes);
   machine.ram_bytes = context.pool().ram().free_bytes() / machine.ranks;
   const ColumnsPlace place = place_columns(machine, bytes / machine.ranks);
-  const std::optional<plan::Plan> plan = plan::choose_among_equals(
-      {longer, shorter, a == b, place.tier, place.tier, place.tier, wrap_limbs, true}, place.left,
-      context.state().options.strategy, machine.ranks);
+  const std::optional<plan::Plan> plan = simulation.choose(
+      {longer, shorter, a == b, place.tier, place.tier, place.tier, wrap_limbs, true}, place.left);
   const Word column_bytes = place.tier == Tier::file ? bytes : 0;
   if (!plan || is_cut_for_scratch(machine.ranks * plan->usage.scratch + column_bytes,
                                   context.job().spare_scratch_bytes(),

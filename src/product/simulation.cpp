@@ -1,6 +1,7 @@
 #include "src/product/simulation.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "src/plan/cost.hpp"
@@ -16,10 +17,18 @@ using storage::Tier;
 constexpr double kGpuPassRate = 2e12;
 constexpr double kGpuLaunchSeconds = 4e-6;
 
-/// Out of core, so many subtrees of each size are followed.
+/// Out of core, so many subtrees of each size are followed. One that is so many times the size of
+/// memory evicts the same each time.
 constexpr unsigned kSamples = 4;
+constexpr Word kFarLengths = 16;
 
 double real(Word count) { return static_cast<double>(count); }
+
+/// Its leading bits, and zeros.
+Word coarse(Word x, int bits) {
+  const int dropped = std::max(static_cast<int>(std::bit_width(x)) - bits, 0);
+  return x >> dropped << dropped;
+}
 
 Options options_for(Options options, const plan::Machine& machine,
                     std::function<void(const Progress&)> progress) {
@@ -93,7 +102,9 @@ bool Simulation::subtree(std::string_view kind, Word limbs, bool is_own_task,
                          const std::function<void()>& steps) {
   Sample& sample = subtrees_[{kind, static_cast<int>(2 * std::log2(real(limbs + 1)))}];
   // Like subtrees differ only in what they evict.
-  if (sample.count >= (is_resident_ ? 1 : kSamples)) {
+  const bool is_far =
+      limbs * kLimbBytes / kFarLengths / machine_.ranks > machine_.ram_bytes + machine_.gpu_bytes;
+  if (sample.count >= (is_resident_ || is_far ? 1 : kSamples)) {
     add(sample.amounts, real(limbs) / real(sample.limbs));
     return false;
   }
@@ -136,11 +147,39 @@ plan::Plan Simulation::plan_for(plan::Job job, Word scratch_bytes) {
   }
   Selector& selector = state_of(engine_).selector;
   Reserved held = selector.reserved();
-  held.most_scratch_bytes = scratch_bytes;
   held.has_scratch = held.is_estimate = true;
-  plan::Plan plan = selector.select(job, held);
-  if (!std::exchange(shortages_, {}).empty()) totals_.unplanned = job;
-  return plan;
+  const auto within = [&](Word bytes) {
+    held.most_scratch_bytes = bytes;
+    return *find_plan(job, machine_.ranks * machine_.ram_bytes - held.ram_bytes, bytes, [&] {
+      std::optional<plan::Plan> plan = selector.select(job, held);
+      if (!std::exchange(shortages_, {}).empty()) totals_.unplanned = job;
+      return plan;
+    });
+  };
+  const plan::Plan best = within(UINT64_MAX);
+  return best.usage.scratch <= scratch_bytes ? best : within(scratch_bytes);
+}
+
+std::optional<plan::Plan> Simulation::choose(const plan::Job& job, const plan::Machine& machine) {
+  const Strategy strategy = state_of(engine_).options.strategy;
+  return find_plan(job, machine.ram_bytes, std::nullopt, [&] {
+    return job.is_sharded ? plan::choose_among_equals(job, machine, strategy, machine.ranks)
+                          : plan::choose(job, machine, strategy);
+  });
+}
+
+const std::optional<plan::Plan>& Simulation::find_plan(
+    const plan::Job& job, Word ram_bytes, std::optional<Word> scratch_bytes,
+    const std::function<std::optional<plan::Plan>()>& planner) {
+  Word flags = 4 * Word{job.square} + 2 * Word{job.is_sharded} + Word{scratch_bytes.has_value()};
+  for (const Tier tier : {job.a_tier, job.b_tier, job.product_tier})
+    flags = 3 * flags + static_cast<Word>(tier);
+  const auto [entry, is_new] =
+      plans_.try_emplace({coarse(job.a_limbs, 9), coarse(job.b_limbs, 9), job.wrap_limbs, flags,
+                          coarse(ram_bytes, 6), coarse(scratch_bytes.value_or(0), 7)});
+  if (is_new) entry->second = planner();
+  totals_.plans = plans_.size();
+  return entry->second;
 }
 
 void Simulation::follow(const plan::Plan& plan) {

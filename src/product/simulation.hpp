@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "src/job/schedule.hpp"
 #include "src/product/state.hpp"
@@ -31,6 +33,8 @@ class Simulation final : public storage::PoolObserver {
     /// product's residues.
     double most_number_bytes = 0;
     double most_scratch_bytes = 0;
+    /// How often it asked the planner, which takes most of its own time.
+    Word plans = 0;
     /// Of the longest product that goes to the planner.
     std::optional<plan::Plan> longest;
     /// A product that no plan fits.
@@ -80,6 +84,9 @@ class Simulation final : public storage::PoolObserver {
   void follow(const plan::Plan& plan);
   /// Its plan within so much scratch, in the RAM that the pool has left.
   plan::Plan plan_for(plan::Job job, Word scratch_bytes);
+  /// As `plan::choose`. Of a sharded product it is rank 0's share, where each rank has that
+  /// machine.
+  std::optional<plan::Plan> choose(const plan::Job& job, const plan::Machine& machine);
   /// Notes the peaks, during a step that takes so much scratch and RAM beside the numbers.
   void reach(Word scratch_bytes = 0, Word ram_bytes = 0);
 
@@ -102,6 +109,10 @@ class Simulation final : public storage::PoolObserver {
     Amounts amounts;
   };
 
+  /// What `planner` finds for such a job and budgets, unless it has been asked about the like.
+  const std::optional<plan::Plan>& find_plan(
+      const plan::Job& job, Word ram_bytes, std::optional<Word> scratch_bytes,
+      const std::function<std::optional<plan::Plan>()>& planner);
   void begin(std::string_view phase);
   void add(const Amounts& amounts, double times = 1);
   void weighted(double weight, const std::function<void()>& steps);
@@ -114,6 +125,7 @@ class Simulation final : public storage::PoolObserver {
   bool is_own_task_ = false;
   /// By kind and by size class.
   std::map<std::pair<std::string_view, int>, Sample> subtrees_;
+  std::map<std::array<Word, 6>, std::optional<plan::Plan>> plans_;
   std::vector<Error> shortages_;
   Engine engine_;
 };

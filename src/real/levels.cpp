@@ -154,7 +154,9 @@ std::optional<Node> sum_by_levels(integer::Calculation& calculation, const Terms
 void simulate_levels(Context& context, const Terms& terms, bool is_thorough) {
   // These figures are measured. Dropping common factors saves work, unless it goes to the top.
   const bool saves = terms.has_p() && !is_thorough;
-  context.simulation()->batches((saves ? 1.15 : 1.3) * series_work(terms), saves ? 0.92 : 1.07);
+  // There, a GPU waits for the short steps of each inverse.
+  const double times = saves ? 0.92 : terms.has_p() && context.on_gpu() ? 2 : 1.07;
+  context.simulation()->batches((saves ? 1.15 : 1.3) * series_work(terms), times);
   simulate_workspace(context, Sizes(terms).t_limbs(terms.count) / 2 * (terms.has_t() ? 17 : 10));
 }
 

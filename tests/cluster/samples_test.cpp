@@ -38,13 +38,15 @@ class RankSamples : public RanksTest {
       fs::copy(at("state"), fs::path(folder) / name, fs::copy_options::recursive);
     on_ranks(2, resume);
 
-    if (rank() == 0) {
-      fs::copy(fs::path(TERALIMB_SAMPLES) / "version1" / name, at("state"),
-               fs::copy_options::recursive);
-      for (const fs::directory_entry& file : fs::recursive_directory_iterator(at("state")))
-        fs::permissions(file, fs::perms::owner_write, fs::perm_options::add);
+    for (const char* version : {"version1", "version2"}) {
+      if (rank() == 0) {
+        fs::copy(fs::path(TERALIMB_SAMPLES) / version / name, at("state"),
+                 fs::copy_options::recursive);
+        for (const fs::directory_entry& file : fs::recursive_directory_iterator(at("state")))
+          fs::permissions(file, fs::perms::owner_write, fs::perm_options::add);
+      }
+      on_ranks(2, resume);
     }
-    on_ranks(2, resume);
   }
 };
 

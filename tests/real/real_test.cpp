@@ -167,6 +167,24 @@ TEST_P(LongReals, HoldMpfrsValue) {
   }
 }
 
+// From here on a quotient comes without its remainder.
+TEST_P(LongReals, QuotientsOfEitherSignHoldMpfrsValue) {
+  constexpr std::uint64_t kPrecision = 300'000;
+  std::mt19937_64 random(5);
+  const auto number = [&](int sign) {
+    return Real(Integer::from_limbs(test::random_limbs(kPrecision / 64, random), sign < 0),
+                kPrecision);
+  };
+  for (const auto& [left, right] : {std::pair(1, 1), {-1, 1}, {1, -1}, {-1, -1}}) {
+    const Real a = number(left);
+    const Real b = number(right);
+    Mpfr expected(2 * kPrecision);
+    mpfr_div(*expected, *Mpfr(a, 0), *Mpfr(b, 0), MPFR_RNDN);
+    EXPECT_TRUE(holds(a / b, expected)) << left << " over " << right;
+    EXPECT_GE(sure_bits(a / b), kPrecision - 8);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Cpu, LongReals, testing::Values(test::cpu_budgets()[0]),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Gpu, LongReals, testing::Values(test::gpu_budgets()[0]),
