@@ -54,6 +54,7 @@ ExpansionReport expand_real(const Engine& engine, const RealExpansion& expansion
 
   if (action == Action::run) job.keep_checkpoints([&] { return identity_of(expansion, text); });
   std::optional<DigitOutput> output;
+  job::Schedule schedule;
   Report plan = job::plan_whole(state, [&] {
     if (file != nullptr) {
       output.emplace(state, *file, expansion.radix, expansion.places, evaluation.lead_bytes());
@@ -61,18 +62,19 @@ ExpansionReport expand_real(const Engine& engine, const RealExpansion& expansion
       *digits =
           integer::text_with_room(expansion.places + evaluation.lead_bytes(), "`write_digits`");
     }
-    return plan_digits(state, cost, output ? &*output : nullptr, natural::Margin::required, action)
-        .report;
+    natural::Estimate found =
+        plan_digits(state, cost, output ? &*output : nullptr, natural::Margin::required, action);
+    schedule = std::move(found.schedule);
+    return found.report;
   });
   if (action == Action::plan) return {plan};
   job.follow(plan);
-  job.expect(cost.products);
+  job.expect(schedule);
   const natural::Context context(state, cost);
   reserve_memory(context, cost);
 
   const real::Places places = evaluation.run();
-  job.skip_to(kWriteProducts);
-  job.begin("write", kWriteProducts, places.bytes());
+  job.enter("write", places.bytes());
   if (!output) {
     return write_places(job, plan, places, evaluation.checks(), nullptr,
                         [&](std::string_view piece) { *digits += piece; });

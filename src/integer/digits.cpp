@@ -165,8 +165,9 @@ void write_hex(const Integer& x, Word digits, const TextSink& sink) {
   if (!Access::is_small(x)) {
     Calculation c({}, x);
     require_intact(c.context(), c.a());
-    if (c.context().simulation() != nullptr) return simulate_stream(c.context(), {c.a().slice});
+    if (c.context().simulation() != nullptr) simulate_stream(c.context(), {c.a().slice});
   }
+  if (is_simulated()) return;
   std::vector<Word> limbs;
   std::string text;
   for (Word end = ceil_div(digits, kLimbDigits); end != 0;) {

@@ -70,6 +70,7 @@ void Job::start_share(double weight, double work) {
   // The shares add up to one only within rounding.
   if (to_ > 1 - 1e-9) to_ = 1;
   share_ = 0;
+  planned_phase_ = nullptr;
   phase_work_ = std::max(work, 1.0);
 }
 
@@ -81,6 +82,7 @@ void Job::begin(std::string_view phase, double weight, double work) {
 }
 
 void Job::expect(Schedule schedule) {
+  planned_phase_ = nullptr;
   schedule_ = std::move(schedule);
   expect(schedule_.seconds());
 }
@@ -92,7 +94,9 @@ void Job::enter(std::string_view phase, std::optional<double> work) {
       skip_to(seconds_left);
       // A phase that comes round again gets what is left of its share, if any.
       const double weight = std::max(weight_left() - seconds_left + planned.seconds, 0.0);
-      return begin(phase, weight, work.value_or(planned.work));
+      begin(phase, weight, work.value_or(planned.work));
+      if (!work) planned_phase_ = &planned;
+      return;
     }
     seconds_left -= planned.seconds;
   }
@@ -127,7 +131,10 @@ void Job::tell(std::string_view phase, double fraction) {
   tick();
 }
 
-double Job::fraction() const { return std::lerp(from_, to_, share_); }
+double Job::fraction() const {
+  return std::lerp(from_, to_,
+                   planned_phase_ != nullptr ? planned_phase_->time_share(share_) : share_);
+}
 
 void Job::tick() {
   if (outer_ != nullptr) {

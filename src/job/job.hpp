@@ -142,6 +142,8 @@ class Job {
   double phase_work_ = 1;
   bool is_delegated_ = false;
   Schedule schedule_;
+  /// Null unless the phase's work is the schedule's.
+  const Schedule::Phase* planned_phase_ = nullptr;
   /// Of the outer job: the work that this one stands for, and the share of it that it has been
   /// told.
   double outer_work_ = 0;

@@ -79,8 +79,10 @@ void Simulation::add(const Amounts& amounts, double times) {
   for (const auto amount : {&Amounts::seconds, &Amounts::work, &Amounts::bytes_read,
                             &Amounts::bytes_written, &Amounts::bytes_sent})
     sum_.*amount += times * amounts.*amount;
-  totals_.schedule.phases.back().seconds += times * amounts.seconds / real(machine_.ranks);
-  totals_.schedule.phases.back().work += times * amounts.work;
+  job::Schedule::Phase& phase = totals_.schedule.phases.back();
+  phase.seconds += times * amounts.seconds / real(machine_.ranks);
+  phase.work += times * amounts.work;
+  if (amounts.work != 0) phase.marks.emplace_back(phase.work, phase.seconds);
   totals_.bytes_read = sum_.bytes_read;
   totals_.bytes_written = sum_.bytes_written;
   totals_.bytes_sent = sum_.bytes_sent;

@@ -64,10 +64,6 @@ Real simulated(product::Simulation& simulation, const Graph::Step& step, const R
   return placeholder(bits);
 }
 
-void begin_step(job::Job& job, std::string_view phase, const StepCost& cost, Word bits) {
-  job.begin(phase, cost.time(bits), natural::Cost{bits / 64, cost.work(bits)}.work());
-}
-
 job::Name step_name(Word step, Word precision) { return {"real step", {step, precision}}; }
 
 }  // namespace
@@ -87,6 +83,7 @@ Evaluation::Evaluation(Formula formula, Word places, unsigned radix, bool verifi
   if (const std::optional<Fraction>& exact = formula_.value.exact) {
     magnitude_ = static_cast<std::int64_t>(exact->numerator.bits() - exact->denominator.bits()) + 1;
     cost_ = {(precision_ + exact->numerator.bits()) / 64, 2 * kConversionProducts, kStepNumbers};
+    cost_.steps = [this](natural::Context& context) { simulate_fraction(context); };
     return;
   }
   magnitudes_.resize(formula_.value.step + 1);
@@ -110,8 +107,9 @@ Evaluation::Evaluation(Formula formula, Word places, unsigned radix, bool verifi
     cost_.scratch_numbers = std::max(
         cost_.scratch_numbers, held - 1 + width * live_numbers(steps[i].cost) + kProductNumbers);
     cost_.numbers = std::max(cost_.numbers, held-- + width * kStepNumbers);
-    cost_.products += steps[i].cost.time(precision_);
+    value_products_ += steps[i].cost.time(precision_);
   }
+  cost_.products += value_products_;
   cost_.steps = [this](natural::Context& context) { simulate(context); };
 }
 
@@ -142,6 +140,17 @@ void Evaluation::simulate(natural::Context& context) const {
   const std::optional<Places> places = Places::of(values.back(), places_, radix_);
   context.job().enter("write");
   if (places) places->write([](std::string_view) {});
+}
+
+void Evaluation::simulate_fraction(natural::Context& context) const {
+  const auto like = [](const Integer& x) {
+    return x.limbs() > integer::kSmallLimbs ? integer::placeholder(x.limbs()) : abs(x);
+  };
+  const Fraction& x = formula_.value.exact.value();
+  context.job().enter("conversion");
+  const Places places({like(x.numerator), like(x.denominator)}, places_, radix_);
+  context.job().enter("write");
+  places.write([](std::string_view) {});
 }
 
 std::vector<Word> Evaluation::count_uses(const std::function<bool(std::size_t)>& is_saved) const {
@@ -204,12 +213,12 @@ Real Evaluation::evaluate(Word precision, bool is_probe) {
   std::vector<Word> uses = count_uses([&](std::size_t i) {
     const std::optional<job::Value> saved = job_.find(step_name(i, precision));
     if (saved) values[i] = to_reals(integer::from_value(*saved)).at(0);
-    if (!saved && !is_probe) products += steps[i].cost.time(precision);
+    if (!saved) products += steps[i].cost.time(precision_);
     return saved.has_value();
   });
   if (!is_probe) {
-    job_.skip_to(products + kConversionProducts + 1 +
-                 (verifies_ ? constant()->second.cost.time(precision) : 0));
+    job_.enter("value");
+    job_.reach(1 - (products + 1) / (value_products_ + 1));
   }
 
   for (std::size_t i = 0; i <= last; ++i) {
@@ -220,7 +229,7 @@ Real Evaluation::evaluate(Word precision, bool is_probe) {
       operands.push_back(*values[operand]);
       if (--uses[operand] == 0) values[operand].reset();
     }
-    if (!is_probe) begin_step(job_, "value", step.cost, precision);
+    if (!is_probe) job_.advance();
     try {
       values[i] = to_reals(integer::memo(step_name(i, precision), [&] {
         return to_integers({step.compute(operands, precision)});
@@ -241,7 +250,7 @@ Real Evaluation::evaluate(Word precision, bool is_probe) {
 
 void Evaluation::verify(const Real& value, Word precision) {
   const Method& second = constant()->second;
-  begin_step(job_, "verify", second.cost, precision);
+  job_.enter("verify");
   integer::memo({"verified constant", {precision}}, [&] {
     if (agree(value, second.compute(precision + kGuardBits), precision - kGuardBits))
       return integer::Integers{};
@@ -254,12 +263,8 @@ void Evaluation::verify(const Real& value, Word precision) {
 }
 
 Places Evaluation::run() {
-  const auto begin_conversion = [&] {
-    job_.begin("conversion", kConversionProducts,
-               natural::Cost{cost_.limbs, kConversionProducts}.work());
-  };
   if (formula_.value.exact) {
-    begin_conversion();
+    job_.enter("conversion");
     return {*formula_.value.exact, places_, radix_};
   }
   const Word most = 2 * precision_ + kMostProbeBits;
@@ -269,7 +274,7 @@ Places Evaluation::run() {
     try {
       const Real value = evaluate(precision, false);
       if (verifies_) verify(value, precision);
-      begin_conversion();
+      job_.enter("conversion");
       if (std::optional<Places> places = Places::of(value, places_, radix_))
         return std::move(*places);
     } catch (const Undecided& undecided) {

@@ -25,6 +25,7 @@ class Evaluation {
   void probe();
   /// As the first try of `run`, and the writing of its text.
   void simulate(natural::Context& context) const;
+  void simulate_fraction(natural::Context& context) const;
   /// Of each step up to the result's. A step that is saved uses no others.
   [[nodiscard]] std::vector<Word> count_uses(
       const std::function<bool(std::size_t)>& is_saved) const;
@@ -43,6 +44,8 @@ class Evaluation {
   std::int64_t magnitude_ = 0;
   std::vector<std::int64_t> magnitudes_;
   natural::Cost cost_;
+  /// Of that, the steps'.
+  double value_products_ = 0;
 };
 
 }  // namespace teralimb::real

@@ -328,7 +328,7 @@ double series_work(const Terms& terms) {
   const auto t = static_cast<double>(sizes.t_limbs(terms.count));
   const auto p = static_cast<double>(sizes.p_limbs(terms.count));
   const double levels = std::max(std::log2(t / kernels::kMaxLeafLimbs) - 1, 1.0);
-  return levels * (terms.has_p() ? 2.25 * t + 1.5 * p : 1.9 * t);
+  return levels * (terms.has_p() ? 2.25 * t + 1.5 * p : terms.has_t() ? 1.9 * t : t);
 }
 
 }  // namespace teralimb::real

@@ -229,7 +229,7 @@ TEST_F(DryRun, EndsForEveryFunctionAndMethod) {
     }
   }
   for (const char* text :
-       {"gamma(7/3)", "pi^(1/7)", "(1+pi/2^70)^(2^64-1)", "pi*(pi-3)+1/3^100000"})
+       {"gamma(7/3)", "pi^(1/7)", "(1+pi/2^70)^(2^64-1)", "pi*(pi-3)+1/3^100000", "1/7"})
     EXPECT_TRUE(moves_more_than_its_text(text, false)) << text;
 }
 
