@@ -1,7 +1,7 @@
 #include "src/expression/simulate.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <cmath>
 #include <utility>
 
 #include "src/expression/cost.hpp"
@@ -61,6 +61,7 @@ void imitate(natural::Context& context, const Step& step, const Operands<Integer
     case Op::lcm:
     case Op::invert:
     case Op::jacobi: {
+      if (a == 0 || b == 0) return;
       // A division, then the matrices of the half-gcd.
       const Integer rest = a.limbs() < b.limbs() ? b % a : a % b;
       const Word limbs = std::min(a.limbs(), b.limbs());
@@ -89,9 +90,15 @@ Integer simulate(natural::Context& context, const Program& program,
                  const std::map<std::string, Bounds>& files, std::map<std::string, Integer> values,
                  BitsOf bits) {
   const auto limbs = [&](const Bounds& x) { return std::max<Word>(limbs_of((x.*bits)()), 1); };
-  const auto number = [&](Operand& x) {
-    if (x.bounds.value && *x.bounds.value != 0) return abs(*x.bounds.value);
-    return x.placeholder != 0 ? std::move(x.placeholder) : integer::placeholder(limbs(x.bounds));
+  const auto number = [&](Operand& x) -> Integer {
+    if (x.bounds.value) return abs(*x.bounds.value);
+    if (x.placeholder != 0) return std::move(x.placeholder);
+    const Integer whole = integer::placeholder(limbs(x.bounds));
+    // A power of a short number depends on its very bits.
+    const double spare_bits = static_cast<double>(whole.bits()) - std::max((x.bounds.*bits)(), 1.0);
+    return whole.limbs() > kSmallLimbs
+               ? whole
+               : whole >> static_cast<Word>(std::max(std::ceil(spare_bits), 0.0));
   };
   auto uses = count_uses(program);
   const auto take = [&](const Step& step, Operands<Operand>& operands) -> Operand {

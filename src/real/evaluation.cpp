@@ -53,13 +53,15 @@ void imitate(product::Simulation& simulation, const StepCost& cost, double width
 /// In memory a step's cost tells its time, and sooner than its own code would.
 Real simulated(product::Simulation& simulation, const Graph::Step& step, const Reals& operands,
                Word bits) {
-  if (!simulation.is_resident() && !step.holds_large && bits > integer::kMostExactBits) try {
-      Real result = step.compute(operands, bits);
-      if (result.mantissa() != 0) return result;
-    } catch (const Error& refusal) {
-      // A placeholder is not the true operand, and its huge powers overflow.
-      if (refusal.code() != ErrorCode::invalid_argument) throw;
-    }
+  const bool is_run =
+      !simulation.is_resident() && !step.holds_large && bits > integer::kMostExactBits;
+  try {
+    Real result = is_run ? step.compute(operands, bits) : Real();
+    if (result.mantissa() != 0) return result;
+  } catch (const Error& refusal) {
+    // A placeholder is not the true operand, and its huge powers overflow.
+    if (refusal.code() != ErrorCode::invalid_argument) throw;
+  }
   imitate(simulation, step.cost, step.constant != nullptr ? step.constant->width : 1, bits);
   return placeholder(bits);
 }

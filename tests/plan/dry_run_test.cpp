@@ -233,6 +233,18 @@ TEST_F(DryRun, EndsForEveryFunctionAndMethod) {
     EXPECT_TRUE(moves_more_than_its_text(text, false)) << text;
 }
 
+TEST_F(DryRun, TakesZerosAndUnitsForWhatTheyAre) {
+  const mpz_class a = random_number(100'000, 2);
+  save("a.bin", a);
+  save("b.bin", mpz_class(0));
+  Engine engine(options(kMiB));
+  const Command command =
+      expression("a^b + (a<<b) + (a>>0) + gcd(a,b) + (a^0)^(2^57) + b*a + root(a,1)");
+  EXPECT_LT(command(engine, Action::plan).planned.bytes_written, 10 * kMiB);
+  command(engine, Action::run);
+  EXPECT_TRUE(holds("c.bin", 4 * a + 2));
+}
+
 TEST_F(DryRun, CountsOnRamBesideAGpu) {
   Options chosen = options(92 * (kMiB << 10));
   chosen.scratch_limit = 60 * (kMiB << 10);
