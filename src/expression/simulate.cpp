@@ -5,9 +5,11 @@
 #include <utility>
 
 #include "src/expression/cost.hpp"
+#include "src/expression/run.hpp"
 #include "src/expression/steps.hpp"
 #include "src/integer/exchange.hpp"
 #include "src/integer/large.hpp"
+#include "src/integer/memo.hpp"
 #include "src/natural/scans.hpp"
 #include "src/natural/simulated.hpp"
 
@@ -120,7 +122,10 @@ Integer simulate(natural::Context& context, const Program& program,
     Operands<Integer> given;
     for (unsigned i = 0; i < step.operands(); ++i) given[i] = number(operands[i]);
     if (is_oblivious(step, bounds) && result_limbs <= plan::kMaxLimbs / 8) {
-      result.placeholder = abs(compute(step, given));
+      result.placeholder = integer::memo(
+          subexpression_name(0), [&] { return integer::Integers{abs(compute(step, given))}; })[0];
+      // What holds the result is its operand.
+      context.job().drop(subexpression_name(0));
     } else {
       imitate(context, step, given, result_limbs, cost);
     }

@@ -53,7 +53,7 @@ Integers memo(const job::Name& name, const std::function<Integers()>& compute,
     const auto lock = state.lock();
     return state.job;
   }();
-  if (job == nullptr || job->journal() == nullptr) return compute();
+  if (job == nullptr || !job->keeps_values()) return compute();
   const EngineScope scope(engine);
   std::optional<Integers> computed;
   const job::Value value = job->memo(name, [&] { return to_value(computed.emplace(compute())); });

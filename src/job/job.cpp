@@ -252,13 +252,16 @@ std::optional<Value> Job::find(const Name& name) {
 
 void Job::keep(const Name& name, const Value& value) {
   if (journal() != nullptr) checkpoints_->keep(name, value);
+  if (simulated_values_) simulated_values_->keep(name, value);
 }
 
 void Job::drop(const Name& name) {
   if (journal() != nullptr) journal()->values().drop(name);
+  if (simulated_values_) simulated_values_->drop(name);
 }
 
 Value Job::memo(const Name& name, const std::function<Value()>& compute) {
+  if (simulated_values_) return simulated_values_->memo(name, compute);
   if (journal() == nullptr) return compute();
   if (std::optional<Value> found = find(name)) return std::move(*found);
   const Values::Mark mark = journal()->values().mark();

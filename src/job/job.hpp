@@ -8,6 +8,7 @@
 
 #include "src/job/checkpoints.hpp"
 #include "src/job/schedule.hpp"
+#include "src/job/simulated_values.hpp"
 #include "src/job/stopwatch.hpp"
 #include "src/plan/plan.hpp"
 
@@ -93,6 +94,9 @@ class Job {
   /// folder as it was, if that is in use or holds another job. Call it before planning, since the
   /// scratch space that a checkpoint holds counts as free.
   void keep_checkpoints(const std::function<Identity()>& identify);
+  /// The same in a simulation, whose job has no inner ones. It holds values, and finds none.
+  void simulate_checkpoints() { simulated_values_.emplace(); }
+  [[nodiscard]] bool keeps_values() const { return journal() != nullptr || simulated_values_; }
   /// Null if it keeps none.
   [[nodiscard]] Journal* journal() const;
   /// As `Checkpoints::migrate`, before any value is asked for.
@@ -153,6 +157,7 @@ class Job {
   Word allowance_bytes_;
   std::unique_ptr<Checkpoints> own_checkpoints_;
   Checkpoints* checkpoints_ = nullptr;
+  std::optional<SimulatedValues> simulated_values_;
   int exceptions_before_ = std::uncaught_exceptions();
 };
 

@@ -196,7 +196,7 @@ std::vector<Word> Context::download(const Slice& from) const {
 
 Word Context::name_of(const Slice& x) const {
   constexpr Word kSampleLimbs = 8;
-  if (job_->journal() == nullptr) return 1;
+  if (!job_->keeps_values()) return 1;
   Word sum = x.limbs;
   for (const Slice& sample :
        {x.low(kSampleLimbs), x.part(x.limbs / 2, kSampleLimbs), x.top(kSampleLimbs)}) {
@@ -208,7 +208,7 @@ Word Context::name_of(const Slice& x) const {
 
 std::vector<Slice> Context::memo(const job::Name& name,
                                  const std::function<std::vector<Slice>()>& compute) {
-  if (job_->journal() == nullptr) return compute();
+  if (!job_->keeps_values()) return compute();
   const job::Value value = job_->memo(name, [&] {
     job::Value computed;
     for (Slice& slice : compute()) computed.limbs.push_back({std::move(slice)});

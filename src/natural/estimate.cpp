@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "src/job/shortage.hpp"
-#include "src/natural/simulated.hpp"
+#include "src/natural/context.hpp"
 #include "src/plan/planner.hpp"
 #include "src/product/multiply.hpp"
 #include "storage/system.hpp"
@@ -29,7 +29,7 @@ constexpr double kScratchFixedBytes = 256 << 10;
 constexpr double kLeastScratchShare = 1.6;
 /// Ranks have no way to go prime by prime, so they cut their products more often.
 constexpr double kLeastShardedShare = 2;
-/// The values that a job with checkpoints holds on to until they are saved, in operands.
+/// About the values that a job with checkpoints holds on to until they are saved, in operands.
 constexpr unsigned kKeptNumbers = 3;
 /// A dry run tries no further budgets once it has asked the planner so often.
 constexpr Word kMostPlans = 2000;
@@ -96,10 +96,9 @@ Simulation::Totals simulate(const product::EngineState& real, plan::Machine mach
     limits.planned.scratch = scaled_size(
         std::max((scratch_bytes - kScratchFixedBytes) / kScratchSlack, 1.0), machine.ranks);
     job.follow(limits);
+    if (machine.restartable) job.simulate_checkpoints();
     try {
       Context context(state, cost);
-      std::vector<Magnitude> kept(machine.restartable ? kKeptNumbers : 0);
-      for (Magnitude& x : kept) x = placeholder(context, cost.limbs * machine.ranks);
       cost.simulate(context);
       return simulation.totals();
     } catch (const Error& error) {
@@ -121,10 +120,14 @@ struct Account {
 Account account_within(product::EngineState& state, const plan::Machine& machine, const Cost& cost,
                        Word output_bytes) {
   const auto ranks = static_cast<double>(machine.ranks);
-  const double allowed_bytes = (cost.scratch_numbers + (machine.restartable ? kKeptNumbers : 0)) *
-                                   static_cast<double>(cost.limbs * kLimbBytes) +
-                               kScratchFixedBytes;
+  double allowed_bytes = (cost.scratch_numbers + (machine.restartable ? kKeptNumbers : 0)) *
+                             static_cast<double>(cost.limbs * kLimbBytes) +
+                         kScratchFixedBytes;
   Simulation::Totals ample = simulate(state, machine, cost, allowed_bytes);
+  // Numbers that the cost has not foreseen must not leave the products too little.
+  constexpr double kTightShare = 1.25;
+  if (const double bytes = kTightShare * ample.most_number_bytes / ranks + kScratchFixedBytes; bytes > allowed_bytes)
+    ample = simulate(state, machine, cost, allowed_bytes = bytes);
   // Where RAM keeps fewer numbers than it did there, products make do with less.
   const double most_bytes =
       std::min(ample.most_scratch_bytes / ranks,

@@ -128,6 +128,8 @@ class FractionTree {
   void convert(const job::Name& name, job::Value state, const Slice& words) {
     Word done = state.limbs.front().slice.limbs;
     sum(context_, words.low(done), {state.limbs.front().slice});
+    // In a simulation the state itself holds all that is kept.
+    if (context_.simulation() != nullptr) context_.job().drop(name);
     while (!state.words.empty()) {
       if (context_.simulation() != nullptr) {
         done += simulate_last_run(state, words.above(done), words.limbs);

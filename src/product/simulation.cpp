@@ -72,13 +72,12 @@ void Simulation::begin(std::string_view phase) {
   if (phases.empty() || phases.back().name != phase) phases.push_back({phase});
 }
 
-void Simulation::add(const Amounts& amounts, double times) {
+void Simulation::add(Amounts amounts, double times) {
   if (weight_ == 0) return;
+  if (!counts_work_) amounts.work = 0;
   times *= weight_;
   if (totals_.schedule.phases.empty()) begin("compute");
-  for (const auto amount : {&Amounts::seconds, &Amounts::work, &Amounts::bytes_read,
-                            &Amounts::bytes_written, &Amounts::bytes_sent})
-    sum_.*amount += times * amounts.*amount;
+  for (const auto amount : kAmounts) sum_.*amount += times * amounts.*amount;
   job::Schedule::Phase& phase = totals_.schedule.phases.back();
   phase.seconds += times * amounts.seconds / real(machine_.ranks);
   phase.work += times * amounts.work;
@@ -100,6 +99,13 @@ void Simulation::repeat(double count, const std::function<void()>& steps) {
   if (count > 1) weighted(count - 1, steps);
 }
 
+void Simulation::as_work(double work, const std::function<void()>& steps) {
+  counts_work_ = false;
+  steps();
+  counts_work_ = true;
+  advance(work);
+}
+
 bool Simulation::subtree(std::string_view kind, Word limbs, bool is_own_task,
                          const std::function<void()>& steps) {
   Sample& sample = subtrees_[{kind, static_cast<int>(2 * std::log2(real(limbs + 1)))}];
@@ -114,12 +120,10 @@ bool Simulation::subtree(std::string_view kind, Word limbs, bool is_own_task,
   const bool was_own_task = std::exchange(is_own_task_, is_own_task_ || is_own_task);
   steps();
   is_own_task_ = was_own_task;
-  sample = {sample.count + 1,
-            std::max<Word>(limbs, 1),
-            {(sum_.seconds - before.seconds) / weight_, (sum_.work - before.work) / weight_,
-             (sum_.bytes_read - before.bytes_read) / weight_,
-             (sum_.bytes_written - before.bytes_written) / weight_,
-             (sum_.bytes_sent - before.bytes_sent) / weight_}};
+  ++sample.count;
+  sample.limbs = std::max<Word>(limbs, 1);
+  for (const auto amount : kAmounts)
+    sample.amounts.*amount = (sum_.*amount - before.*amount) / weight_;
   return true;
 }
 

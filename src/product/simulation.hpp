@@ -59,6 +59,8 @@ class Simulation final : public storage::PoolObserver {
   void repeat(double count, const std::function<void()>& steps);
   /// Lets the steps change the pool, at no cost.
   void without_cost(const std::function<void()>& steps) { weighted(0, steps); }
+  /// Counts the steps, but with this work in place of their own.
+  void as_work(double work, const std::function<void()>& steps);
   /// Follows the steps of a subtree of so many limbs. Once it has its samples of that kind and
   /// about that size, it counts the last of them again instead and returns false. Ranks share no
   /// step of a subtree that `is_own_task`.
@@ -102,9 +104,11 @@ class Simulation final : public storage::PoolObserver {
     double bytes_written = 0;
     double bytes_sent = 0;
   };
+  static constexpr std::array kAmounts = {&Amounts::seconds, &Amounts::work, &Amounts::bytes_read,
+                                          &Amounts::bytes_written, &Amounts::bytes_sent};
+  /// The last of so many subtrees.
   struct Sample {
     unsigned count = 0;
-    /// Of the last one.
     Word limbs = 0;
     Amounts amounts;
   };
@@ -114,7 +118,7 @@ class Simulation final : public storage::PoolObserver {
       const plan::Job& job, Word ram_bytes, std::optional<Word> scratch_bytes,
       const std::function<std::optional<plan::Plan>()>& planner);
   void begin(std::string_view phase);
-  void add(const Amounts& amounts, double times = 1);
+  void add(Amounts amounts, double times = 1);
   void weighted(double weight, const std::function<void()>& steps);
 
   plan::Machine machine_;
@@ -122,6 +126,7 @@ class Simulation final : public storage::PoolObserver {
   Totals totals_;
   Amounts sum_;
   double weight_ = 1;
+  bool counts_work_ = true;
   bool is_own_task_ = false;
   /// By kind and by size class.
   std::map<std::pair<std::string_view, int>, Sample> subtrees_;

@@ -56,13 +56,17 @@ Real simulated(product::Simulation& simulation, const Graph::Step& step, const R
   const bool is_run =
       !simulation.is_resident() && !step.holds_large && bits > integer::kMostExactBits;
   try {
-    Real result = is_run ? step.compute(operands, bits) : Real();
-    if (result.mantissa() != 0) return result;
+    if (is_run) {
+      const Real result = step.compute(operands, bits);
+      return result.mantissa() != 0 ? result : placeholder(bits);
+    }
   } catch (const Error& refusal) {
     // A placeholder is not the true operand, and its huge powers overflow.
     if (refusal.code() != ErrorCode::invalid_argument) throw;
   }
-  imitate(simulation, step.cost, step.constant != nullptr ? step.constant->width : 1, bits);
+  simulation.as_work(natural::Cost{bits / 64, step.cost.work(bits)}.work(), [&] {
+    imitate(simulation, step.cost, step.constant != nullptr ? step.constant->width : 1, bits);
+  });
   return placeholder(bits);
 }
 
@@ -129,8 +133,13 @@ void Evaluation::simulate(natural::Context& context) const {
     // Beyond these, a function's loops could be as long as a placeholder is far from its true
     // value.
     const std::int64_t magnitude = std::clamp<std::int64_t>(magnitudes_[i], -8, 8);
-    values[i] =
-        expected(simulated(*context.simulation(), steps[i], operands, precision_), magnitude);
+    values[i] = to_reals(integer::memo(step_name(i, precision_), [&] {
+      return to_integers(
+          {expected(simulated(*context.simulation(), steps[i], operands, precision_), magnitude)});
+    }))[0];
+    for (const std::size_t operand : steps[i].operands) {
+      if (uses[operand] == 0) context.job().drop(step_name(operand, precision_));
+    }
   }
   if (verifies_) {
     context.job().enter("verify");

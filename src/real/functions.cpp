@@ -211,7 +211,9 @@ Real exp(const Real& x) {
 Real log(const Real& x) {
   using namespace real;
   require_positive(x, "the argument of log");
-  return with_precision(widened(log_of_midpoint(x), over(x.radius(), lower(x))), x.precision());
+  const Real y =
+      expected(log_of_midpoint(x), std::bit_width(static_cast<Word>(std::abs(magnitude(x)))));
+  return with_precision(widened(y, over(x.radius(), lower(x))), x.precision());
 }
 
 Real cos(const Real& x) { return real::rotation_of(x)[0]; }

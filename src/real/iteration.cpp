@@ -17,7 +17,7 @@ job::Job* checkpointed_job() {
   const Engine engine = current_engine();
   product::EngineState& state = product::state_of(engine);
   const auto lock = state.lock();
-  return state.job != nullptr && state.job->journal() != nullptr ? state.job : nullptr;
+  return state.job != nullptr && state.job->keeps_values() ? state.job : nullptr;
 }
 
 }  // namespace
@@ -57,7 +57,9 @@ Reals iterate(const char* kind, Reals state, const std::function<bool(Word, Real
   }
   const Word start = fingerprint(to_integers(state));
   Word i = 0;
-  for (const job::Name& name : job->journal()->values().names(kind)) {
+  const job::Journal* const journal = job->journal();
+  for (const job::Name& name :
+       journal != nullptr ? journal->values().names(kind) : std::vector<job::Name>()) {
     if (name.numbers[0] == salt && name.numbers[1] == start) i = name.numbers[2];
   }
   for (;; ++i) {

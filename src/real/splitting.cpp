@@ -116,9 +116,9 @@ class Splitter {
       return merge(std::move(left), exact(rest(terms, count), with_p), with_p);
     };
     if (limbs <= kFewLimbs && !cut_between_shares(terms)) return halves(left_half(terms));
-    if (calculation_.context().simulation() != nullptr)
-      return simulated(terms, with_p, [&] { return halves(left_half(terms)); });
     return kept(terms, with_p, 0, [&] {
+      if (calculation_.context().simulation() != nullptr)
+        return simulated(terms, with_p, [&] { return halves(left_half(terms)); });
       if (const std::optional<Word> count = cut_between_saved(terms)) return halves(*count);
       share_out(terms, with_p);
       if (const std::optional<Word> count = cut_between_shares(terms)) return halves(*count);

@@ -207,6 +207,16 @@ TEST_F(DryRun, PredictsTheTrafficAndScratchOfFunctions) {
   }
 }
 
+TEST_F(DryRun, CountsTheValuesThatCheckpointsHold) {
+  Options chosen = options(700 * kKiB);
+  chosen.checkpoint = at("state");
+  chosen.checkpoint_seconds = 1e9;
+  Engine engine(chosen);
+  for (const Command& command :
+       {digits("gamma(1/3)", 150'000), command_of(0, 600'000), command_of(7, 900'000)})
+    expect_as_planned(command(engine, Action::run));
+}
+
 // A simulation runs each function's own loops, on numbers that have no digits to converge.
 TEST_F(DryRun, EndsForEveryFunctionAndMethod) {
   Options chosen = options(16 * kMiB);
