@@ -126,13 +126,14 @@ Account account_within(product::EngineState& state, const plan::Machine& machine
   Simulation::Totals ample = simulate(state, machine, cost, allowed_bytes);
   // Numbers that the cost has not foreseen must not leave the products too little.
   constexpr double kTightShare = 1.25;
-  if (const double bytes = kTightShare * ample.most_number_bytes / ranks + kScratchFixedBytes; bytes > allowed_bytes)
+  if (const double bytes = kTightShare * ample.most_number_bytes / ranks + kScratchFixedBytes;
+      bytes > allowed_bytes)
     ample = simulate(state, machine, cost, allowed_bytes = bytes);
   // Where RAM keeps fewer numbers than it did there, products make do with less.
+  const double held_bytes =
+      std::max(ample.most_number_bytes / ranks, allowed_bytes / kScratchSlack);
   const double most_bytes =
-      std::min(ample.most_scratch_bytes / ranks,
-               std::max({ample.scratch_bytes / ranks, ample.most_number_bytes / ranks,
-                         allowed_bytes / kScratchSlack}));
+      std::max(ample.scratch_bytes / ranks, std::min(ample.most_scratch_bytes / ranks, held_bytes));
   const double ample_bytes =
       std::clamp(allowed_bytes - kScratchFixedBytes, kScratchSlack * most_bytes,
                  kAmpleScratchSlack * most_bytes) +
