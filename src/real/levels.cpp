@@ -24,6 +24,12 @@ struct Level {
   Slice t;
 };
 
+/// Whether a level's Ps and Qs of so many limbs are worth dividing by their common factor. The
+/// inverse takes many short steps, which count for little beside levels that are out of core.
+bool repays_inverse(const Context& context, Word limbs, bool is_thorough) {
+  return limbs >= (context.on_gpu() && !is_thorough ? 1 << 21 : 1 << 12);
+}
+
 class Tree {
  public:
   Tree(Context& context, const Terms& terms, bool is_thorough)
@@ -83,13 +89,10 @@ class Tree {
     constexpr Word kHostBytesPerTerm = 32;
     const Word limbs = p1.significant().limbs + q2.significant().limbs;
     const bool drops = !terms_.is_unreduced;
-    // The inverse takes many short steps, which count for little beside levels that are out of
-    // core.
-    const bool divides =
-        drops && terms_.p.count != 0 && (is_thorough_ || depth >= kLeastDepth) &&
-        limbs << depth >= (context_.on_gpu() && !is_thorough_ ? 1 << 21 : 1 << 12) &&
-        kHostBytesPerTerm * fewest_terms(depth + 1) <=
-            context_.pool().limit_bytes(storage::Tier::ram);
+    const bool divides = drops && terms_.p.count != 0 && (is_thorough_ || depth >= kLeastDepth) &&
+                         repays_inverse(context_, limbs << depth, is_thorough_) &&
+                         kHostBytesPerTerm * fewest_terms(depth + 1) <=
+                             context_.pool().limit_bytes(storage::Tier::ram);
 
     const Word zero_limbs = drops ? std::min(p1.zero_limbs, q2.zero_limbs) : 0;
     for (Scaled* x : {&p1, &q2}) *x = {x->value.above(zero_limbs), x->zero_limbs - zero_limbs};
@@ -160,16 +163,22 @@ void simulate_levels(Context& context, const Terms& terms, bool is_thorough) {
   simulate_workspace(context, Sizes(terms).t_limbs(terms.count) / 2 * (terms.has_t() ? 17 : 10));
 }
 
-Node placeholder_node(const Terms& terms, bool with_p, Word batch_terms, bool is_thorough) {
+Node placeholder_node(const Context& context, const Terms& terms, bool with_p, Word batch_terms,
+                      bool is_thorough) {
   // The middle term stands for all of them.
   const Sizes sizes(part_of(terms, terms.first, terms.count * 2 / 5 + 1));
+  const CommonFactors common(terms);
+  const Word halves_limbs =
+      (sizes.p_limbs(batch_terms) + sizes.q_limbs(batch_terms) -
+       std::min(common.q_zero_limbs(batch_terms), sizes.q_limbs(batch_terms))) /
+      2;
+  const bool drops = !terms.is_unreduced && repays_inverse(context, halves_limbs, is_thorough);
   const double dropped =
-      terms.is_unreduced
-          ? 0
-          : static_cast<double>(terms.count) *
-                CommonFactors::bits_each(terms, is_thorough ? batch_terms : batch_terms / 8);
+      drops ? static_cast<double>(terms.count) *
+                  CommonFactors::bits_each(terms, is_thorough ? batch_terms : batch_terms / 8)
+            : 0;
   const Word q_limbs = sizes.q_limbs(terms.count, dropped);
-  const Word zero_limbs = std::min(CommonFactors(terms).q_zero_limbs(terms.count), q_limbs - 1);
+  const Word zero_limbs = std::min(common.q_zero_limbs(terms.count), q_limbs - 1);
   Node node{.q_shift = 64 * zero_limbs};
   if (with_p && terms.has_p()) node.p = integer::placeholder(sizes.p_limbs(terms.count, dropped));
   node.q = integer::placeholder(q_limbs - zero_limbs);

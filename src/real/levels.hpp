@@ -24,6 +24,7 @@ std::optional<Node> sum_by_levels(integer::Calculation& calculation, const Terms
 
 /// In a simulation: the cost of that, and a node whose batches have had so many terms.
 void simulate_levels(natural::Context& context, const Terms& terms, bool is_thorough);
-Node placeholder_node(const Terms& terms, bool with_p, Word batch_terms, bool is_thorough);
+Node placeholder_node(const natural::Context& context, const Terms& terms, bool with_p,
+                      Word batch_terms, bool is_thorough);
 
 }  // namespace teralimb::real

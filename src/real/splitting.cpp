@@ -181,7 +181,7 @@ class Splitter {
     if (node) return std::move(*node);
     Word batch = terms.count;
     while (batch > 2 && Sizes(terms).t_limbs(batch) > batch_limbs_) batch /= 2;
-    return placeholder_node(terms, with_p, batch, batching_.is_long);
+    return placeholder_node(context, terms, with_p, batch, batching_.is_long);
   }
 
   static natural::Cost cost_of(const Terms& terms) {
