@@ -212,9 +212,9 @@ TEST_F(DryRun, CountsTheValuesThatCheckpointsHold) {
   chosen.checkpoint = at("state");
   chosen.checkpoint_seconds = 1e9;
   Engine engine(chosen);
-  for (const Command& command :
-       {digits("gamma(1/3)", 150'000), command_of(0, 600'000), command_of(7, 900'000)})
-    expect_as_planned(command(engine, Action::run));
+  expect_as_planned(digits("gamma(1/3)", 150'000)(engine, Action::run));
+  for (const unsigned kind : {0, 7})
+    expect_as_planned(command_of(kind, 750'000)(engine, Action::run));
 }
 
 // A simulation runs each function's own loops, on numbers that have no digits to converge.
