@@ -101,7 +101,6 @@ natural::Estimate plan_digits(product::EngineState& state, natural::Cost cost,
     const EngineScope scope(simulation.engine());
     simulation.without_cost([&] { reserve_memory(context, before); });
     before.simulate(context);
-    context.job().enter("write");
     simulation.wait(static_cast<double>(bytes) / context.machine().disk.write_rate);
   };
   natural::Estimate estimate = natural::estimate(

@@ -57,6 +57,8 @@ class Context {
   /// Throws unless it has them.
   [[nodiscard]] job::Ranks& ranks() const;
   [[nodiscard]] Word rank_count() const { return has_ranks() ? ranks().ranks() : 1; }
+  /// The same, or those of the run that is simulated.
+  [[nodiscard]] Word planned_rank_count() const { return std::max(rank_count(), machine_.ranks); }
   [[nodiscard]] Word least_sharded_limbs() const {
     return natural::least_sharded_limbs(machine_.processor, room_limbs(), state_.options.strategy);
   }

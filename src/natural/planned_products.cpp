@@ -106,8 +106,7 @@ bool wraps_by_plan(const Context& context, const Shape& shape, const Slice& a, c
   if (shape.kept != 16 || shape.points() < kLeastWrappedPoints) return false;
   const auto [shorter, longer] = std::minmax(a.limbs, b.limbs);
   if (context.has_ranks() || context.would_shard(longer + shorter))
-    return !sharded::is_lopsided(longer, shorter,
-                                 std::max(context.rank_count(), context.machine().ranks),
+    return !sharded::is_lopsided(longer, shorter, context.planned_rank_count(),
                                  context.least_sharded_limbs());
   const product::EngineState& state = context.state();
   const Tier tier = context.on_gpu() && is_in_memory(a) && is_in_memory(b) ? Tier::ram : Tier::file;

@@ -271,11 +271,16 @@ void make_room(EngineState& state, const plan::BatchJob& job) {
   make_working_room(state.pool, item_bytes * job.items, item_bytes);
 }
 
-Report estimate(EngineState& state, plan::Job job, const Beside& beside) {
+plan::Job longer_first(plan::Job job) {
   if (job.a_limbs < job.b_limbs) {
     std::swap(job.a_limbs, job.b_limbs);
     std::swap(job.a_tier, job.b_tier);
   }
+  return job;
+}
+
+Report estimate(EngineState& state, plan::Job job, const Beside& beside) {
+  job = longer_first(job);
   if (job.b_limbs == 0) {
     Report report = report_of(plan::empty_plan());
     if (job.product_tier == Tier::file) report.planned.bytes_written = job.a_limbs * sizeof(Word);

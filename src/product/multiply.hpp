@@ -83,4 +83,7 @@ std::optional<plan::Plan> begun_plan(const EngineState& state, Word name = 0);
 [[nodiscard]] Report report_of(const EngineState& state, const plan::Plan& plan);
 [[nodiscard]] Report last_report(const EngineState& state);
 
+/// With its operands in the order that the planner takes them in.
+plan::Job longer_first(plan::Job job);
+
 }  // namespace teralimb::product

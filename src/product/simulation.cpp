@@ -6,6 +6,7 @@
 
 #include "src/plan/cost.hpp"
 #include "src/plan/layout.hpp"
+#include "src/product/multiply.hpp"
 
 namespace teralimb::product {
 namespace {
@@ -147,10 +148,7 @@ void Simulation::send(double bytes) {
 }
 
 plan::Plan Simulation::plan_for(plan::Job job, Word scratch_bytes) {
-  if (job.a_limbs < job.b_limbs) {
-    std::swap(job.a_limbs, job.b_limbs);
-    std::swap(job.a_tier, job.b_tier);
-  }
+  job = longer_first(job);
   Selector& selector = state_of(engine_).selector;
   Reserved held = selector.reserved();
   held.has_scratch = held.is_estimate = true;

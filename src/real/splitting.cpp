@@ -89,8 +89,7 @@ class Splitter {
       : calculation_(cost_of(terms)),
         batching_(terms, calculation_.context().machine(), calculation_.context().room_limbs()) {
     // A rank's batches take no more than its part of the memory that the last products do.
-    const integer::Context& context = calculation_.context();
-    if (const Word ranks = std::max(context.rank_count(), context.machine().ranks); ranks > 1) {
+    if (const Word ranks = calculation_.context().planned_rank_count(); ranks > 1) {
       constexpr Word kLeastLimbs = 1 << 15;
       fair_limbs_ = Sizes(terms).t_limbs(terms.count) / ranks;
       batch_limbs_ = std::min(batch_limbs_, std::max(fair_limbs_ / 3, kLeastLimbs));
